@@ -63,18 +63,11 @@ def encode(frame: pd.DataFrame, *, seed: int = 0, top_k: bool | None = False) ->
     del problem, annotator, item  # With millions of rows, memory is worth handing back early.
     counts = _counts(frame, ballot, len(problems))
 
-    # A mark is an item on a ballot. Number them by ballot, and then by slot.
     stated = ~np.isnan(rank)
     if not stated.all():
         frame, rank, ballot = frame[stated], rank[stated], ballot[stated]
         entries = entries._replace(row_slots=entries.row_slots[stated])
-    first_cell = offsets_of(entries.sizes[problems])
-    mark = first_cell[ballot]
-    mark += entries.row_slots
-    offsets = first_cell
-    if first_cell[-1] != len(mark) or not _fills(mark):
-        mark, cells = number_keys(mark)
-        offsets = np.searchsorted(cells, first_cell)
+    mark, offsets = _number_marks(ballot, entries.row_slots, entries.sizes[problems])
     slots = np.empty(offsets[-1], np.int16)
     slots[mark] = entries.row_slots
 
@@ -175,6 +168,21 @@ def _number_ballots(
     return ballot[run], problems[pair], annotators[pair]
 
 
+def _number_marks(ballot: Ints, slots: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """Number the items on ballots by ballot and then by slot. Give each row's, and the offsets."""
+    in_twos = len(ballot) == 2 * len(sizes) and (ballot[::2] == np.arange(len(sizes))).all()
+    if in_twos and (ballot[::2] == ballot[1::2]).all() and (slots[::2] != slots[1::2]).all():
+        turned = np.repeat(slots[::2] > slots[1::2], 2)  # Comparisons need no sorting.
+        return np.arange(len(ballot)) ^ turned, np.arange(0, len(ballot) + 1, 2)
+    first_cell = offsets_of(sizes)
+    mark = first_cell[ballot]
+    mark += slots
+    if first_cell[-1] == len(mark) and _fills(mark):
+        return mark, first_cell
+    mark, cells = number_keys(mark)
+    return mark, np.searchsorted(cells, first_cell)
+
+
 def _fills(mark: Ints) -> bool:
     """Whether n marks below n are all different, as when every ballot is complete."""
     seen = np.zeros(len(mark), bool)
@@ -229,7 +237,9 @@ def _shown(frame: pd.DataFrame, mark: Ints, n_marks: int) -> Ints | None:
             "place at which the item was shown, 1 for the first, or leave the cell empty.",
         )
     shown = np.full(n_marks, UNRANKED, np.int16)
-    shown[mark[known]] = given[known] - min(given[known].min(), 1)
+    if not known.all():
+        mark, given = mark[known], given[known]
+    shown[mark] = given.astype(np.int16) - int(min(given.min(), 1))
     return shown
 
 

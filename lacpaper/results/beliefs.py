@@ -94,7 +94,7 @@ def about_entries(ratings: Ratings) -> Beliefs:
 
 def _discounted(ratings: Ratings) -> Games:
     """The games, counted as the number of independent ones that they are worth."""
-    games, factors = ratings.games, ratings.inflation.factors
+    games, factors = ratings.tally, ratings.inflation.factors
     worth = 2 / (factors[games.left] + factors[games.right])
     return games._replace(wins=games.wins * worth, trials=games.trials * worth)
 

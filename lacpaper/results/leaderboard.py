@@ -54,7 +54,9 @@ def leaderboard(
     if names:
         ratings = replace(ratings, controls=[ratings.battles.contrast(name) for name in names])
     strengths, margins = ratings.strengths.values.round(10), ratings.margins
-    votes, problems = _appearances(ratings.battles.data)[0], _appearances(data)[1]
+    votes, problems = _appearances(data)
+    if ratings.battles.data is not data:  # Copies of a vote may have been set aside.
+        votes = _appearances(ratings.battles.data)[0]
     groups = _largest_first(ratings.strengths.groups, votes)
     in_step = strengths
     if positions is not None and not names:

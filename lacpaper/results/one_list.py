@@ -51,8 +51,7 @@ def item_positions(answer: Answer) -> Ints | None:
 
 def near_rivals(ratings: Ratings) -> bool:
     """Whether items mostly met their like, which a prior that is the same for all cannot know."""
-    values = ratings.strengths.values
-    games = ratings.games.tallied(len(values))
+    values, games = ratings.strengths.values, ratings.tally
     # The errors of two items that met go together, the more so the fewer rivals they have.
     by_chance = len(values) / len(games.left)
     left, right = values[games.left], values[games.right]

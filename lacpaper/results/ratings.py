@@ -9,7 +9,6 @@ from scipy.special import expit, stdtrit
 
 from lacpaper.core.answer import Answer
 from lacpaper.numerics.arrays import Floats
-from lacpaper.numerics.ragged import sums
 from lacpaper.results.battles import Battles, battles_of
 from lacpaper.results.clustering import Inflation, Marks, inflation
 from lacpaper.results.strengths import Games, Strengths, fit_strengths
@@ -54,9 +53,16 @@ class Ratings:
         return Games(*self.battles.items, self._outcomes * trials, trials)
 
     @cached_property
+    def tally(self) -> Games:
+        """`games` with one row for each pair of items that met."""
+        return self.games.tallied(len(self.battles.data.item_ids))
+
+    @cached_property
     def strengths(self) -> Strengths:
-        controls = np.column_stack(self.controls) if self.controls else None
-        return fit_strengths(self.games, len(self.battles.data.item_ids), controls)
+        n_items = len(self.battles.data.item_ids)
+        if not self.controls:
+            return fit_strengths(self.tally, n_items)
+        return fit_strengths(self.games, n_items, np.column_stack(self.controls))
 
     @cached_property
     def inflation(self) -> Inflation:
@@ -65,17 +71,14 @@ class Ratings:
         for effect, control in zip(strengths.effects, self.controls, strict=True):
             odds += effect * control
         chances = expit(odds)
-
-        def by_mark(values: Floats, sign: int) -> Floats:
-            left = sums(battles.left, values, len(data.slots))
-            return left + sign * sums(battles.right, values, len(data.slots))
-
-        information = by_mark(self._weights * chances * (1 - chances), 1)
+        surprises = self._weights * (self._outcomes - chances)
+        slopes = self._weights * chances * (1 - chances)
+        information = battles.by_mark(slopes, slopes)
         marks = Marks(
             items=battles.mark_items,
-            surprises=by_mark(self._weights * (self._outcomes - chances), -1),
+            surprises=battles.by_mark(surprises, -surprises),
             information=information,
-            noise=information * abs(self.trust)[data.annotators][data.mark_ballots],
+            noise=information * np.repeat(abs(self.trust)[data.annotators], data.lengths),
         )
         return inflation(data, marks, strengths.information)
 
