@@ -55,6 +55,8 @@ def _fit(votes: Votes, name: str, **settings: Any) -> LabelFit:
         found = model.fit_predict_proba(
             pd.DataFrame({"task": task, "worker": worker, "label": label})
         )
+    if not np.isfinite(found.to_numpy(float)).all():  # Only pandas 3 stops at that by itself.
+        raise ValueError(f"crowd-kit's {name} gave probabilities that are not numbers.")
     chances = np.zeros((len(items), len(classes)))
     chances[np.ix_(items[found.index], classes[found.columns.astype(int)])] = found
     rounds = len(getattr(model, "loss_history_", ()))
