@@ -85,7 +85,8 @@ def test_kemeny_and_borda_equal_brute_force(size, seed):
     who, item = np.divmod(np.arange(ranks.size), size)
     frame = pd.DataFrame({"problem": 0, "annotator": who, "item": item, "rank": ranks.ravel()})
     kemeny, borda = (
-        aggregate(frame, m, weights=dict(enumerate(weights))) for m in ("kemeny", "borda")
+        aggregate(frame, m, top_k=False, weights=dict(enumerate(weights)))
+        for m in ("kemeny", "borda")
     )
     support = {k: sum(wins[pair] for pair in combinations(k, 2)) for k in permutations(range(size))}
     best = [order for order, value in support.items() if value == max(support.values())]
