@@ -82,7 +82,9 @@ def _beyond_the_truth(flag: str, trials: Floats, follows: Floats, able: Bools) -
     # A crowd that leans against an order is no evidence against it: one of the two is backwards.
     lean = max(lean, 0) if flag == ALL_TIED else abs(lean)
     departures = max(1 - lean / constants.WEAKEST_CROWD, 0) / 2
-    return keen & able & (at_most(trials - follows, trials, departures) < constants.FALSE_FLAG)
+    idle = keen & able
+    idle[idle] = at_most((trials - follows)[idle], trials[idle], departures) < constants.FALSE_FLAG
+    return idle
 
 
 @kernel

@@ -8,7 +8,7 @@ from scipy.special import betainc, ndtri
 from lacpaper.methods.lac_plus.dependence import constants
 from lacpaper.methods.lac_plus.dependence.voices import TRIALS, Voices, count_bits, tau
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inner_kernel, kernel
 
 
 class Links(NamedTuple):
@@ -21,25 +21,35 @@ class Links(NamedTuple):
     misses: Floats
     """(L,) those on which they differ."""
     totals: Floats
-    """(J, 2) each person's trials and misses against everybody else."""
+    """(J, 2) the trials and misses against everybody else, of each person who has a link."""
     tested: int
     """The pairs of people that were looked at."""
 
 
+class _Rota(NamedTuple):
+    """`Voices` as the kernels read them, with `Voices.by_person`."""
+
+    starts: Ints
+    people: Ints
+    ahead: Ints
+    stated: Ints
+    person_starts: Ints
+    person_voices: Ints
+    person_questions: Ints
+
+
 def links_of(voices: Voices) -> Links:
     """Compare everyone with everyone that they meet, as in a product of sparse matrices."""
-    arrays = voices.starts, voices.people, voices.ahead, voices.stated
+    people = voices.people.astype(np.uint32)
+    rota = _Rota(voices.starts, people, voices.ahead, voices.stated, *voices.by_person)
     limits = constants.CROWDED, constants.FEWEST_QUESTIONS, -ndtri(constants.FALSE_ALARM)
-    found, room = 0, 4 * voices.n_people + 100
-    while True:
-        rows, totals = np.empty((max(room, found), 4)), np.zeros((voices.n_people, 2))
-        scratch = np.zeros((voices.n_people, 3)), np.empty(voices.n_people, np.int64)
-        found, tested = _compare(
-            *arrays, *voices.by_person, TRIALS, *limits, *scratch, rows, totals
-        )
-        if found <= len(rows):
-            ends, trials, misses = rows[:found, :2], rows[:found, 2], rows[:found, 3]
-            return Links(ends.astype(np.int64), trials, misses, totals, max(tested, 1))
+    rows = np.empty((4 * voices.n_people + 100, 4))
+    found, tested = _find_links(rota, *limits, rows)
+    if found > len(rows):
+        _find_links(rota, *limits, rows := np.empty((found, 4)))
+    ends, trials, misses = rows[:found, :2].astype(np.int64), rows[:found, 2], rows[:found, 3]
+    totals = _totals(rota, np.unique(ends), constants.CROWDED)
+    return Links(ends, trials, misses, totals, max(tested, 1))
 
 
 def at_most(count: Floats, trials: Floats, rate: Floats | float) -> Floats:
@@ -59,56 +69,76 @@ def only_chance(voices: Voices, links: Links) -> bool:
 
 
 @kernel
-def _compare(
-    starts: Ints,
-    people: Ints,
-    ahead: Ints,
-    stated: Ints,
-    person_starts: Ints,
-    person_voices: Ints,
-    person_questions: Ints,
-    worth: Floats,
-    crowded: int,
-    fewest: int,
-    z: float,
-    sums: Floats,
-    met: Ints,
-    rows: Floats,
-    totals: Floats,
-) -> tuple[int, int]:
+def _find_links(rota: _Rota, crowded: int, fewest: int, z: float, rows: Floats) -> tuple[int, int]:
     """Fill `rows` with person, person, trials and misses, as far as there is room.
 
-    Returns the number of links and of pairs tested. `sums` and `met` are room to work in.
+    Returns the number of links and of pairs tested. In a large crowd few pairs meet `fewest`
+    times, and counting meetings is far quicker than comparing votes, so it comes first.
     """
-    found = tested = 0
-    for j in range(len(totals)):
-        n_met = 0
-        for place in range(person_starts[j], person_starts[j + 1]):
-            mine, q = person_voices[place], person_questions[place]
-            if starts[q + 1] - starts[q] > crowded:
-                continue
-            for theirs in range(mine + 1, starts[q + 1]):
-                k, common = people[theirs], stated[mine] & stated[theirs]
-                if common:
-                    if not sums[k, 0]:
-                        met[n_met] = k
-                        n_met += 1
-                    pairs = count_bits(common)
-                    sums[k, 0] += 1
-                    sums[k, 1] += worth[pairs]
-                    opposite = count_bits((ahead[mine] ^ ahead[theirs]) & common)
-                    sums[k, 2] += worth[pairs] * opposite / pairs
-        for number in range(n_met):
-            k = met[number]
-            shared, trials, misses = sums[k, 0], sums[k, 1], sums[k, 2]
-            for person in (j, k):
-                totals[person, 0] += trials
-                totals[person, 1] += misses
+    starts, people, ahead, stated, person_starts, person_voices, person_questions = rota
+    n_people = len(person_starts) - 1
+    meetings, sums = np.zeros(n_people, np.int32), np.zeros((n_people, 3))
+    familiar, found, tested = np.empty(n_people, np.int64), 0, 0
+    for j in range(n_people):
+        places, n_familiar = range(person_starts[j], person_starts[j + 1]), 0
+        for place in places:
+            for theirs in _later(starts, person_questions[place], person_voices[place], crowded):
+                k = people[theirs]
+                meetings[k] += 1
+                if meetings[k] == fewest:
+                    familiar[n_familiar] = k
+                    n_familiar += 1
+        for place in places:
+            mine = person_voices[place]
+            for theirs in _later(starts, person_questions[place], mine, crowded):
+                k = people[theirs]
+                if meetings[k] < fewest:
+                    meetings[k] = 0
+                else:
+                    common = stated[mine] & stated[theirs]
+                    trials, misses = _compared(ahead[mine] ^ ahead[theirs], common)
+                    sums[k, 0] += common != 0
+                    sums[k, 1] += trials
+                    sums[k, 2] += misses
+        for number in range(n_familiar):
+            other = familiar[number]
+            shared, trials, misses = sums[other, 0], sums[other, 1], sums[other, 2]
             tested += shared >= fewest
             if shared >= fewest and trials - 2 * misses > z * np.sqrt(trials):
                 if found < len(rows):
-                    rows[found, 0], rows[found, 1] = j, k
+                    rows[found, 0], rows[found, 1] = j, other
                     rows[found, 2], rows[found, 3] = trials, misses
                 found += 1
-            sums[k, 0] = sums[k, 1] = sums[k, 2] = 0
+            meetings[other] = sums[other, 0] = sums[other, 1] = sums[other, 2] = 0
     return found, tested
+
+
+@kernel
+def _totals(rota: _Rota, chosen: Ints, crowded: int) -> Floats:
+    starts, _, ahead, stated, person_starts, person_voices, person_questions = rota
+    totals = np.zeros((len(person_starts) - 1, 2))
+    for j in chosen:
+        all_trials = all_misses = 0.0
+        for place in range(person_starts[j], person_starts[j + 1]):
+            mine, q = person_voices[place], person_questions[place]
+            for theirs in _later(starts, q, starts[q] - 1, crowded):
+                common = stated[mine] & stated[theirs] * (theirs != np.uint64(mine))
+                trials, misses = _compared(ahead[mine] ^ ahead[theirs], common)
+                all_trials, all_misses = all_trials + trials, all_misses + misses
+        totals[j, 0], totals[j, 1] = all_trials, all_misses
+    return totals
+
+
+@inner_kernel
+def _later(starts: Ints, question: int, voice: int, crowded: int) -> range:
+    """The question's voices after this one, or none if it is crowded."""
+    end = starts[question + 1] * (starts[question + 1] - starts[question] <= crowded)
+    # Unsigned indices spare Numba its check for a negative one.
+    return range(np.uint64(voice + 1), np.uint64(end))
+
+
+@inner_kernel
+def _compared(opposite: int, common: int) -> tuple[float, float]:
+    """The trials and misses of two voices, from the pairs that both put in order."""
+    pairs = count_bits(common)
+    return TRIALS[pairs], TRIALS[pairs] * count_bits(opposite & common) / max(pairs, 1)

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from lacpaper.core.ballots import Ballots
+from lacpaper.core.codes import number_keys
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.ragged import offsets_of, spans
@@ -19,6 +20,7 @@ WIDTH = 11
 """Its 55 pairs fit the bits of one integer."""
 TRIALS = (np.sqrt(1 + 8 * np.arange(65)) - 1) / 2
 """How many independent choices p pairs are worth: a ranking of L items is L - 1 choices."""
+_LARGEST_KEY = 2**62 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +47,8 @@ class Voices:
     @cached_property
     def by_person(self) -> tuple[Ints, Ints, Ints]:
         """(J + 1,) where each person's voices start, then (V,) those voices and their questions."""
-        starts = offsets_of(np.bincount(self.people, minlength=self.n_people))
-        voices, questions = np.empty((2, len(self.people)), np.int64)
-        _sort_by_person(self.starts, self.people, starts[:-1].copy(), voices, questions)
-        return starts, voices, questions
+        starts, voices = grouped(self.people, self.n_people)
+        return starts, voices, np.repeat(np.arange(len(self.sizes)), self.sizes)[voices]
 
     def questions_of(self, people: Ints, most: int) -> Ints:
         """Up to `most` of the questions that any of these people answered, evenly spread."""
@@ -71,6 +71,13 @@ class Voices:
         _add_meetings(*voices, questions, panels, TRIALS, sums, np.zeros(size), tables)
         return tables + np.triu(tables, 1).swapaxes(2, 3)
 
+    def each_against(self, panels: Ints, size: int) -> Floats:
+        """The first two tables of `meetings`, as (J, K): each person against each panel."""
+        tables = np.zeros((2, self.n_people, size))
+        voices = self.starts, self.people, self.ahead, self.stated
+        _add_each_against(*voices, panels, self.n_pairs, tables)
+        return tables
+
     def coin_error(self, both: Floats) -> Floats:
         """The standard error of a panel's own tau, from its entry in `both`, if all toss coins."""
         # Between coins, meetings are uncorrelated; each is in the table twice.
@@ -80,25 +87,32 @@ class Voices:
 
 def voices_of(data: Ballots) -> tuple[Voices, Ints]:
     """The voices, and (N,) the question of each ballot."""
-    keys, ahead, stated = packed = np.zeros((3, len(data.problems)), np.int64)
-    _pack(data.offsets, data.slots, data.positions, data.sizes[data.problems], packed)
-    order = np.arange(len(keys))
-    another = np.diff(data.problems) != 0
+    keys, ahead, stated = np.zeros((3, len(data.problems)), np.int64)
+    _pack(data.offsets, data.slots, data.positions, data.sizes[data.problems], keys, ahead, stated)
+    questions = offsets_of(data.problems[1:] != data.problems[:-1])
+    asked, people, counts = questions, data.annotators.astype(np.int64, copy=False), data.counts
     if keys.any():
-        order = np.lexsort([keys, offsets_of(another)])
-        another |= np.diff(keys[order]) != 0
-    questions = np.empty(len(keys), np.int64)
-    questions[order] = offsets_of(another)
+        subsets, distinct = number_keys(keys)
+        questions = number_keys(questions * len(distinct) + subsets)[0]
+        order = grouped(questions, questions.max() + 1)[1]
+        asked, people, counts = questions[order], people[order], counts[order]
+        ahead, stated = ahead[order], stated[order]
     n_pairs = int(np.bitwise_or.reduce(stated)).bit_length()
-    people = data.annotators[order].astype(np.int64)
-    ahead, stated = ahead[order], stated[order]
-    firsts = np.flatnonzero(np.append(True, another | (np.diff(people) != 0)))
-    if len(firsts) < len(order):
-        _join(np.append(firsts, len(order)), data.counts[order], n_pairs, ahead, stated)
-    voices = firsts[stated[firsts] != 0]
-    starts = offsets_of(np.bincount(questions[order[voices]], minlength=questions.max() + 1))
-    arrays = starts, people[voices], ahead[voices], stated[voices]
-    return Voices(data.n_annotators, n_pairs, *arrays), questions
+    repeated = (asked[1:] == asked[:-1]) & (people[1:] == people[:-1])
+    if repeated.any():
+        _join(np.flatnonzero(np.r_[True, ~repeated, True]), counts, n_pairs, ahead, stated)
+    if not stated.all():
+        said = np.flatnonzero(stated)
+        asked, people, ahead, stated = asked[said], people[said], ahead[said], stated[said]
+    starts = offsets_of(np.bincount(asked, minlength=questions.max() + 1))
+    return Voices(data.n_annotators, n_pairs, starts, people, ahead, stated), questions
+
+
+def grouped(groups: Ints, n_groups: int) -> tuple[Ints, Ints]:
+    """A counting sort: where each group starts, and the stable order that sorts `groups`."""
+    starts, order = offsets_of(np.bincount(groups, minlength=n_groups)), np.empty_like(groups)
+    _deal(groups, starts[:-1].copy(), order)
+    return starts, order
 
 
 def tau(net: Floats, both: Floats) -> Floats:
@@ -117,14 +131,17 @@ def count_bits(bits: int) -> int:
 
 
 @kernel
-def _pack(offsets: Ints, slots: Ints, positions: Ints, sizes: Ints, packed: Ints) -> None:
-    """(3, N) a key for a ballot's items, 0 if the question is the whole problem, and its bits."""
+def _pack(
+    offsets: Ints, slots: Ints, positions: Ints, sizes: Ints, keys: Ints, ahead: Ints, stated: Ints
+) -> None:
+    """(N,) a key for a ballot's items, 0 if the question is the whole problem, and its bits."""
     for n in range(len(sizes)):
         first, last = offsets[n], offsets[n + 1]
         whole = sizes[n] <= WIDTH or 2 * (last - first) > sizes[n]
         if not whole:
             for m in range(first, last):
-                packed[0, n] = packed[0, n] * 1_000_003 + slots[m] + 1
+                # The base is odd, so that no item is lost when a long key overflows.
+                keys[n] = keys[n] * (sizes[n] + 1 | 1) + slots[m] + 1 & _LARGEST_KEY
         forwards = either = 0
         for b in range(first, min(last, first + WIDTH)):
             y = slots[b] if whole else b - first
@@ -134,13 +151,16 @@ def _pack(offsets: Ints, slots: Ints, positions: Ints, sizes: Ints, packed: Ints
                 bit = y * (y - 1) // 2 + (slots[a] if whole else a - first)
                 forwards |= np.int64(positions[a] < positions[b]) << bit
                 either |= np.int64(positions[a] != positions[b]) << bit
-        packed[1, n], packed[2, n] = forwards, either
+        ahead[n], stated[n] = forwards, either
 
 
 @kernel
 def _join(starts: Ints, counts: Floats, n_pairs: int, ahead: Ints, stated: Ints) -> None:
-    """Give the first of a person's ballots on a question each pair as most of them have it."""
+    """Give the first of a person's ballots on a question each pair as most of them have it, and
+    leave the others empty."""
     for voice in range(len(starts) - 1):
+        if starts[voice + 1] - starts[voice] == 1:
+            continue
         forwards = either = 0
         for bit in range(n_pairs):
             net = 0.0
@@ -148,15 +168,41 @@ def _join(starts: Ints, counts: Floats, n_pairs: int, ahead: Ints, stated: Ints)
                 net += counts[n] * (2 * (ahead[n] >> bit & 1) - (stated[n] >> bit & 1))
             forwards |= int(net > 0) << bit
             either |= int(net != 0) << bit
+        for n in range(starts[voice], starts[voice + 1]):
+            stated[n] = 0
         ahead[starts[voice]], stated[starts[voice]] = forwards, either
 
 
 @kernel
-def _sort_by_person(starts: Ints, people: Ints, free: Ints, voices: Ints, questions: Ints) -> None:
+def _deal(groups: Ints, free: Ints, order: Ints) -> None:
+    for row in range(len(groups)):
+        order[free[groups[row]]] = row
+        free[groups[row]] += 1
+
+
+@kernel
+def _add_each_against(
+    starts: Ints,
+    people: Ints,
+    ahead: Ints,
+    stated: Ints,
+    panels: Ints,
+    n_pairs: int,
+    tables: Floats,
+) -> None:
     for q in range(len(starts) - 1):
-        for v in range(starts[q], starts[q + 1]):
-            voices[free[people[v]]], questions[free[people[v]]] = v, q
-            free[people[v]] += 1
+        for panel in range(tables.shape[2]):
+            for bit in range(n_pairs):
+                net = said = 0
+                for v in range(starts[q], starts[q + 1]):
+                    if panels[people[v]] == panel:
+                        net += 2 * (ahead[v] >> bit & 1) - (stated[v] >> bit & 1)
+                        said += stated[v] >> bit & 1
+                for v in range(starts[q], starts[q + 1]):
+                    spoke, inside = stated[v] >> bit & 1, panels[people[v]] == panel
+                    vote = 2 * (ahead[v] >> bit & 1) - spoke
+                    tables[0, people[v], panel] += vote * net - spoke * inside
+                    tables[1, people[v], panel] += spoke * (said - inside)
 
 
 @kernel
