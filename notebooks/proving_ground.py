@@ -8,7 +8,11 @@
 #
 # A method always looks good on the crowds that its authors simulated, beside the rivals that they
 # chose. This chapter sets [LAC+](lac_plus.ipynb) against the strongest rivals that we could find or
-# write, on every public set of rankings that we have. The result comes first, and then the method.
+# write, on every public set of rankings that we have.
+#
+# The result comes first. Each row of the figure is a *trial*: one set of votes, on which every
+# method gets an accuracy in per cent. The dot is the accuracy of LAC+ minus that of the best rival,
+# and the bar shows how far luck could have moved it. The rest of the chapter explains each part.
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -37,7 +41,7 @@ show(
     figures.leads(
         {"Real crowds": real, "Simulated crowds": simulated},
         unit=1,
-        label="LAC+ less the best rival on that set, in points of accuracy",
+        label="Accuracy of LAC+ minus that of the best rival, in percentage points",
     ),
     alt="One row for each set, with the lead of LAC+ over its best rival and a 95 % interval.",
     caption="To the right of the black line LAC+ is ahead of the best rival, and to the left it is "
@@ -74,10 +78,10 @@ say(f"""
     - **Simulated losses:** {listing(simulated, "behind")}.
 
     "Level" means only that the interval covers 0, which is weak evidence where the bar is long.
-    The best rival is picked after the results are in, and it differs from set to
-    set, so no user could have done as well by choosing one beforehand. And one 95 %
-    interval in twenty misses by chance, so among {len(best)} rows about {len(best) / 20:.0f} would
-    be coloured even if LAC+ and its rival were equally good.
+    The best rival is picked after the results are in, and it differs from set to set, so no user
+    could have done as well by choosing one beforehand. And one 95 % interval in twenty misses by
+    chance, so about {len(best) / 20:.0f} rows would be coloured even if LAC+ and its rival were
+    always equally good. The row "cj, mean" averages the rows above it, and is not counted.
 """)
 
 # %% [markdown]
@@ -87,8 +91,9 @@ say(f"""
 # - how to tell a real difference between two methods from luck;
 # - how to check that a stated probability means what it says.
 #
-# **What you need:** [the classical answers](classical_answers.ipynb), and the idea of a confidence
-# interval.
+# **What you need:** [the classical answers](classical_answers.ipynb), the Bradley-Terry, Mallows
+# and Thurstone models as [Related work](../book/related_work.md#models-of-a-noisy-ranking) sums
+# them up, and the idea of a confidence interval.
 #
 # ## The crowds
 #
@@ -103,52 +108,74 @@ say(f"""
 # | lightfield | 29 observers compare distorted images. | Adhikarla et al. (2017) |
 # | reading | 624 workers say which of two texts is harder. | Chen et al. (2013) |
 # | gec2015 | Eight judges rank 13 grammar correctors. | Grundkiewicz et al. (2015) |
-# | cj | Sixteen studies, each of one list in pairs. | Collected by Kinnear et al. (2025) |
+# | cj | Sixteen studies of comparative judgement, in pairs. | Collected by Kinnear et al. (2025) |
 # | apa | Psychologists elect their association's president. | Popov et al., in PrefLib |
 #
 # The first four have right answers, and are scored against them: scrambled by the positions that
 # hold the right item, and the others by the pairs in the right order. The rest are scored on
-# held-out ballots, as explained below.
+# ballots that we hide from the methods, as explained below. With plenty of votes, most methods give
+# much the same answer. So the large sets are also *thinned*: the methods get only a third or a
+# fifth of the ballots.
 #
-# With plenty of votes, most methods give much the same answer. So the large sets are also
-# *thinned*: the methods get only a third or a fifth of the ballots. The simulated crowds come from
-# `lacpaper.simulate`, and each changes one thing, such as the length of the list or the presence of
-# people who copy.
+# The simulated crowds come from `lacpaper.simulate`, so their truth is known. There are three basic
+# kinds: the [LAC paper's](synthetic_procedure.ipynb), Mallows's and Thurstone's. The other trials
+# each change one thing, in a Thurstone crowd unless their name says otherwise.
+#
+# | trial | what is changed |
+# |---|---|
+# | uniform | The paper's annotators share out their errors at random, with no favoured positions. |
+# | sparse, two ballots a person | There are many annotators, and each does little. |
+# | one left out | Each ballot omits one of the five items. |
+# | fifty a problem | Fifty people rank each problem. |
+# | heavy tails | The noise follows Student's $t$, so it is now and then huge. |
+# | ties | People tie items that look close. |
+# | first shown liked | People favour the item that they see first. |
+# | recurring | Items keep a worth in all problems. The number is the gap between neighbours. |
+# | arena of near rivals | Thirty items meet in pairs, and only those of similar worth meet. |
+# | long list in pairs | One list of 200 items is judged in pairs. |
+# | entered twice, copiers | Several people hand in the same ranking, or nearly the same. |
+# | idlers | Some people leave each list as it was shown. |
+# | two camps | Four people of ten agree on worths that have nothing to do with the true ones. |
 #
 # ## The rivals
 #
-# Besides Borda, Kemeny and LAC there are three other libraries (crowd-kit, choix and evalica), and
-# three models that we wrote to be as hard to beat as we could. Each is a short file in
-# `lacpaper/experiments/proving/rivals`, and [the manual](../book/manual_comparing.md) lists them.
+# Besides Borda, Kemeny and LAC there are three other libraries: choix, evalica, and crowd-kit with
+# its `dawid-skene` and `noisy-bt`. [The manual](../book/manual_comparing.md#rivals) describes each.
+# We also wrote three models to be as hard to beat as we could.
 #
 # **Bradley-Terry with a ridge** gives item $x$ a score $m_x$ over all problems and a correction
-# $v_{ix}$ in problem $i$. With $b$ for being shown first, and $x$ shown first,
+# $v_{ix}$ in problem $i$. If $x$ is shown first, and $b$ is the advantage of that,
 #
 # $$P(x \text{ beats } y) = \frac{1}{1 + e^{-(m_x + v_{ix} - m_y - v_{iy} + b)}}.$$
 #
-# The *ridge* is a penalty on the squares of the scores, which keeps them modest when votes are few.
-# `pooled-bt` has only $m$, `ridge-bt` only $v$, and `nested-bt` both.
+# The fit maximises the log likelihood minus a multiple of the squared scores. That penalty, the
+# *ridge*, keeps the scores modest when votes are few. `pooled-bt` has only $m$, and so one order
+# for all problems. `ridge-bt` has only $v$, and `nested-bt` both.
 #
 # **Mallows's model** (`mallows-em`) gives annotator $j$ a skill $\theta_j$. A ballot with $d$ pairs
-# in the wrong order has a chance proportional to $e^{-\theta_j d}$.
+# in the wrong order has a chance proportional to $e^{-\theta_j d}$. It is fitted by EM.
 #
 # **Thurstone's model** (`thurstone-gibbs`) gives each item a worth $u$. Annotator $j$ perceives
-# $s_j u$ plus Normal noise, and sorts by that. Each of these two is nearly the model that generates
-# one kind of our simulated crowds, so on that kind a draw is a good result.
+# $s_j u$ plus Normal noise, and sorts by that. It is fitted by *Gibbs sampling*, which draws each
+# unknown at random given the others, many times over, and averages the draws.
+#
+# The last two are nearly the models that generate our Mallows and Thurstone crowds. Each has a home
+# advantage there, and LAC+, which is not told the kind of crowd, does well to be level with it.
 #
 # ## Scoring with no right answer
 #
 # Most real sets have no truth, but we can hide some ballots and ask each method to predict them.
-# In *cross-validation* the ballots are dealt into five folds, and each fold in turn is predicted
-# from the other four. Say that a method gave the chance $p_q$ to what really happened in hidden
-# pair $q$, of $Q$ such pairs. Then
+# In *cross-validation* the ballots are dealt into five piles, or *folds*. Each fold in turn is
+# hidden, or *held out*, and predicted from the other four. We cut each hidden ballot into pairs,
+# $Q$ in all. If a method gave the chance $p_q$ to the way that pair $q$ really went, then
 #
 # $$\text{accuracy} = \frac{1}{Q} \sum_q [p_q > \tfrac12], \qquad
 # \text{log loss} = -\frac{1}{Q} \sum_q \ln p_q,$$
 #
-# where the square brackets are 1 if what they hold is true, and otherwise 0. For accuracy we ask
-# about the crowd, since the crowd's order is what a user takes away. For log loss we say who voted,
-# so a method gains by learning who is careful, and what each person likes.
+# where the square brackets are 1 if what they hold is true, and otherwise 0. For accuracy the
+# method is not told who cast the hidden ballot, so it must answer with its one order for the whole
+# crowd, which is what a user takes away. For log loss it is told, so it gains by learning who is
+# careful, and what each person likes.
 
 # %% tags=["hide-input"]
 chance = np.linspace(0.02, 1, 400)
@@ -161,7 +188,8 @@ show(
     figure,
     alt="The error steps from 1 to 0 at one half. The log loss falls smoothly from 4 to 0.",
     caption="Accuracy sees only which side of one half a chance is on. Log loss also sees how far, "
-    "and charges most for being sure and wrong. A coin costs 0.693.",
+    "and charges most for being sure and wrong. Always saying one half costs "
+    "$\\ln 2 = 0.693$.",
     name="proving-ground-costs",
 )
 
@@ -192,13 +220,18 @@ table(
 #
 # $$t \sqrt{\frac{n - 1}{n} \sum_i (d_i - \bar d)^2},$$
 #
-# where $t$ comes from Student's distribution and is about 2. The comparison is *paired*: both
-# methods lose the same problem at once, so its difficulty cancels.
+# and the 95 % interval is the difference plus or minus that margin. Leaving out one problem moves
+# an average only slightly, so the squares are added up rather than averaged. For a plain mean the
+# square root is then exactly the usual standard error. The factor $t$ is about 2, and larger when
+# $n$ is small: it comes from Student's distribution.
+#
+# The comparison is *paired*. Both methods lose the same problem at once, so its difficulty cancels,
+# and their difference can be known far better than either score. The figure shows this.
 #
 # Where a set has only a few problems, we leave out one annotator at a time, or one item if the
 # score is against a truth. A simulated trial leaves out one whole crowd at a time. The methods are
-# not fitted again for this, so an interval covers the luck of what was scored, and not all the luck
-# of what was fitted.
+# not fitted again for this, so an interval allows for which votes were scored, but not fully for
+# which votes the methods learnt from.
 
 # %% tags=["hide-input"]
 rows = results.query("trial == 'mtbench' and measure == 'accuracy'").set_index("method")
@@ -229,14 +262,17 @@ show(
 # %% tags=["hide-input"]
 losses = standings(results, "log_loss")
 show(
-    figures.leads({"": losses}, unit=0.01, label="The best rival's log loss less that of LAC+"),
+    figures.leads({"": losses}, unit=0.01, label="The best rival's log loss minus that of LAC+"),
     alt="One row for each set with no truth, with the lead of LAC+ in log loss and its interval.",
     caption="Again, the right is better for LAC+.",
     name="proving-ground-log-loss",
 )
+wins = losses.drop("cj, mean").query("verdict == 'ahead'")["lead"]
 say(f"""
     In log loss LAC+ is {tally(losses.drop("cj, mean"))}. Its losses:
-    {listing(losses, "behind", digits=3)}.
+    {listing(losses, "behind", digits=3)}. The wins are small. Their median is {wins.median():.3f},
+    which means giving what happened {np.exp(wins.median()):.2f} times the rival's chance, and
+    {(wins < 0.005).sum()} of them are under 0.005.
 """)
 
 # %% [markdown]
@@ -247,6 +283,10 @@ say(f"""
 # sums this up in one number, which is positive for a method that is too sure:
 #
 # $$\text{gap} = \text{mean stated chance} - \text{share right}.$$
+#
+# A plot of the bins is called a *reliability diagram*. We draw one for each of three claims: that a
+# hidden vote goes a certain way, that a pair is truly in a certain order, and that a whole order is
+# true. The last is the *confidence*.
 
 # %% tags=["hide-input"]
 bins = printed("proving_ground_reliability")
@@ -274,9 +314,12 @@ ours = 100 * results.query("method == 'lac+'").pivot(
 real_gaps = ours.loc[real.index[real["family"] == "rankings with a truth"], "order_gap"]
 say(f"""
     On hidden votes the gap runs from {ours["vote_gap"].min():+.1f} to {ours["vote_gap"].max():+.1f}
-    points. A truth is harder, because the votes cannot show that a crowd is wrong together. For
-    whole orders on real sets the gap is {real_gaps["scrambled"]:+.0f} on scrambled,
-    {real_gaps["sprank"]:+.0f} on sprank and {real_gaps["llmbar"]:+.0f} on llmbar.
+    points. A truth is harder to predict than a vote, because the votes cannot show that a whole
+    crowd is wrong together. On real sets, the gap of the confidence is
+    {real_gaps["scrambled"]:+.0f} points on scrambled, {real_gaps["sprank"]:+.0f} on sprank and
+    {real_gaps["llmbar"]:+.0f} on llmbar. So read a confidence as the chance that more such
+    annotators would agree. To make it the chance of being right, give LAC+ some
+    [known answers](agreement.ipynb#known-answers).
 """)
 
 # %% tags=["hide-input"]
@@ -288,11 +331,12 @@ for kind, marker, shift in [("mallows", "s", -0.08), ("thurstone", "o", 0.08)]:
     where = np.add(LENGTHS, shift)
     ax.errorbar(where, rows["value"], rows["margin"], marker=marker, label=kind.capitalize())
 ax.set(xlabel="Items in a list", ylabel="Gap for whole orders, points", xticks=LENGTHS)
-ax.legend()
+figure.legend(loc="outside upper center", ncols=2)
 show(
     figure,
     alt="The gap between confidence and the share right, for lists of 2 to 12 items.",
-    caption="The gap of LAC+ on two kinds of simulated crowd. The grey band is what we aimed for.",
+    caption="The gap of LAC+ on two kinds of simulated crowd, with 95 % intervals. Above 0 it is "
+    "too sure, and below 0 too modest. The grey band is what we aimed for.",
     name="proving-ground-lengths",
 )
 
@@ -300,9 +344,10 @@ show(
 # ## Would another crowd agree, and what does it cost?
 #
 # A last check needs neither a truth nor a probability. We split the annotators into two halves, fit
-# each alone, and count the judged pairs on which the two answers agree. It cannot stand alone: one
-# fixed order for all problems is very repeatable, and so is a method that ignores the votes. So the
-# table shows it for the rival with the best held-out accuracy.
+# each alone, and count the judged pairs on which the two answers agree. This is *split-half
+# reliability*. A method can score well on it for a bad reason: sorting the items alphabetically
+# would agree with itself every time. So we compare LAC+ only with the rival that has the best
+# held-out accuracy.
 
 # %% tags=["hide-input"]
 halves = results.query("measure == 'agreement'").set_index(["trial", "method"])
@@ -325,12 +370,17 @@ table(
     "CPU time of one fit. [The speed chapter](speed.ipynb) times the methods with more care.",
     name="proving-ground-halves",
 )
+lead, margin = mine["value"] - theirs["value"], theirs["difference_margin"]
+verdict = np.select([lead > margin, lead < -margin], ["ahead", "behind"], "level")
+say(f"In agreement between halves, LAC+ is {tally(pd.DataFrame({'verdict': verdict}))}.")
 
 # %% [markdown]
 # ## What we aimed for
 #
-# A goal that is chosen after the results is always met. These were written down before the present
-# LAC+ was built. Leads and gaps are in points, but for log loss.
+# It is easy to choose goals that are met once the results are in, so we wrote these down before the
+# present LAC+ was built. A *lead* is how far LAC+ is ahead, in percentage points or in log loss.
+# The *first design* is the LAC+ of this package's first release. "Ignoring it" is LAC+ when it is
+# not told that items recur. The "true pairs" of reading follow the texts' school grades.
 
 # %% tags=["hide-input"]
 goals = aims(results)
@@ -410,13 +460,14 @@ for name, rows in {"real": real, "simulated": simulated}.items():
 # - With no truth, hide ballots and predict them. Accuracy judges the order, and log loss the
 #   probabilities.
 # - Compare methods in pairs, and resample problems or people, not single votes.
-# - Predicting a crowd well is not the same as being right.
+# - A method can be calibrated on votes and still too sure of the truth, if the crowd is wrong
+#   together.
 # - To run all this on your own votes, or with your own method, see
 #   [comparing methods](../book/manual_comparing.md).
 #
 # ## Exercises
 #
-# ### Exercise 1: a method of your own
+# ### Exercise 1: a method of your own (code)
 #
 # Write a function that orders each problem's items by how often they were put first, and pass it to
 # `compare` with the small crowd above. Is it clearly worse than Borda?
@@ -438,7 +489,7 @@ say(f"""
 """)
 
 # %% [markdown]
-# ### Exercise 2: honesty pays
+# ### Exercise 2: honesty pays (code)
 #
 # An item truly wins 70 % of its votes, and a method states the chance $p$. Write down its expected
 # log loss, and find the $p$ that makes it least. Which $p$ gives the best accuracy?
