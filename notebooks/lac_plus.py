@@ -6,7 +6,9 @@
 #
 # Suppose a method says that it is 90% sure of each of a hundred answers. If about ninety are
 # right, you can act on that number: ship those answers, and pay for more work on the doubtful ones.
-# LAC's posterior cannot be used in that way. LAC+ is built so that its own can.
+# Such a method is *calibrated*. LAC is not, and LAC+ is built to be. There is one limit: votes
+# cannot reveal a mistake that the whole crowd shares. So what LAC+ can be sure of is the order on
+# which many more such annotators would settle.
 #
 # It has two *stories*, or models, of how people err, and lets the votes choose between them. This
 # chapter covers what the two share. Each story then has a chapter of its own:
@@ -19,31 +21,33 @@
 # - where an answer, its confidence, an ability and a flag come from;
 # - how one batch's evidence is carried to the next.
 #
-# **What you need:** Bayes' rule, the Normal distribution, and [the LAC model](lac_model.ipynb).
+# **What you need:** Bayes' rule, the Normal distribution, Kendall's tau from
+# [the classical answers](classical_answers.ipynb), and [the LAC model](lac_model.ipynb).
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 
 import lacpaper
 from lacpaper import metrics, plots, style
 from lacpaper.encoding import encode
 from lacpaper.methods.lac_plus import constants
 from lacpaper.methods.lac_plus.orders import fit_orders
-from lacpaper.methods.lac_plus.skill import GRID
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import WorthsStory
 from lacpaper.teaching import say, show, table
 from lacpaper.teaching.constants import lac_plus_constants
+from lacpaper.teaching.skills import skill_bars
 
 # %% [markdown]
 # ## What is wrong with LAC
 #
-# The paper's simulated annotators drop items into wrong places, near or far. People more often
-# swap neighbours. The *Mallows* crowd ([Mallows, 1957](../book/bibliography.md)) does that: every
-# pair in the wrong order makes a ranking less likely by the same factor. Let us simulate one, with
-# five rankings of each problem, and give it to LAC.
+# The paper's simulated annotators drop items into wrong places, near or far. Another natural
+# mistake is to swap neighbours. A *Mallows* crowd ([Mallows, 1957](../book/bibliography.md)) does
+# that: every pair in the wrong order makes a ranking less likely by the same factor. Let us
+# simulate one, with five rankings of each problem, and give it to LAC.
 
 # %%
 swappers = lacpaper.simulate("mallows", ratio=0.5)
@@ -63,11 +67,13 @@ say(f"""
 # parts costs.)
 #
 # 1. The score of Eq. 7 does not sum to one over rankings, and it counts each mistake three times:
-#    in $\Pi$, in $\Delta$ and in the distance.
-# 2. $\Delta$ is fitted to the very rankings that it explains, so it agrees with whatever the
-#    current guess is.
-# 3. Every annotator gets a whole matrix of their own, however little they have done, and none of
-#    its cells can say "this person gets *pairs* right".
+#    in the ability matrix $\Pi$, in the difficulty matrix $\Delta$ and in the distance term. One
+#    vote then weighs as if it were several.
+# 2. $\Delta$ is fitted to one problem's few rankings. It learns to expect exactly their departures
+#    from the current guess, so that guess looks better with every round. This is *overfitting*.
+# 3. Every annotator gets a whole matrix, even with too few rankings to fill it. And a matrix looks
+#    at each item's place alone. If one item jumps from last to first, it sees every item misplaced,
+#    although all the others are still in order.
 #
 # ## Step 1: two stories of a ballot
 #
@@ -84,37 +90,85 @@ say(f"""
 # | an example | words of a scrambled sentence | essays, or answers of language models |
 # | its usual name | a distance-based model | a Thurstone model |
 #
-# The difference matters most for the confidence. If three people agree on a pair, the orders story
-# is nearly sure of it. The worths story remembers that some pairs are almost level, and that three
-# coin tosses agree one time in four.
+# For a pair of items, with a person of positive skill, the two stories say
 #
+# $$
+# P(\text{right}) = \underbrace{\frac{1}{1 + e^{-s c}}}_\text{orders}
+# \quad \text{or} \quad
+# \underbrace{\Phi\!\left(\frac{s \, g}{\sqrt 2}\right)}_\text{worths}.
+# $$
+#
+# Here $c$ is a fixed cost of a mistake, $g$ is the gap between the two worths, and $\Phi(z)$ is the
+# chance that a standard Normal draw is below $z$. The difference matters most for the confidence.
+# Take people who get 80% of all pairs right, and a pair on which one item leads by three votes.
+
+# %% tags=["hide-input"]
+gaps = np.linspace(-8, 8, 801)
+prior, first = norm.pdf(gaps, 0, 2), norm.cdf(gaps / 2**0.5)
+right = np.average(np.maximum(first, 1 - first), weights=prior)
+against = np.arange(6)
+posteriors = prior * first ** (against[:, None] + 3) * (1 - first) ** against[:, None]
+by_worths = posteriors @ np.heaviside(gaps.round(9), 0.5) / posteriors.sum(axis=1)
+by_orders = right**3 / (right**3 + (1 - right) ** 3)
+assert round(right, 1) == 0.8 and (np.diff(by_worths) < 0).all()
+
+fig, (one, many) = plt.subplots(1, 2, figsize=(6.6, 2.6), sharey=True)
+one.axhline(right, color=style.BLUE, linestyle="--", label="orders")
+one.plot(gaps, first, color=style.RED, label="worths")
+one.set(xlim=(0, 4), ylim=(0.5, 1.02), ylabel="Probability", xlabel="Gap in worth, $g$")
+one.set_title("One vote is right")
+one.legend(loc="lower right")
+many.axhline(by_orders, color=style.BLUE, linestyle="--")
+many.plot([f"{n + 3}–{n}" for n in against], by_worths, "o-", color=style.RED)
+many.set(title="The majority is right", xlabel="Votes for and against")
+show(
+    fig,
+    alt="In both panels the orders story is a flat line. The worths story rises with the gap on "
+    "the left, and falls as the dissenting votes grow on the right.",
+    caption="Under orders every pair is equally hard, so opposite votes cancel, and a lead of "
+    f"three is right {by_orders:.0%} of the time. Under worths a split vote suggests a small gap, "
+    f"where votes are nearly coin tosses, and 8–5 is right only {by_worths[-1]:.0%} of the time.",
+    name="lac-plus-stories",
+)
+
+# %% [markdown]
 # ## Step 2: skill, learnt with the crowd's help
 #
-# Nobody's skill is known, so we keep a probability for each of a *grid* of values. Before looking
-# at a person's ballots, we believe that they are drawn from the crowd's distribution $\pi$. It is a
-# mixture of three kinds of people:
+# Nobody's skill is known. We allow a fixed list of values, the *grid*, and keep a probability for
+# each. The prior $\pi(s)$ is the share of the crowd that has skill $s$. It is a mixture of three
+# kinds of people:
 #
 # $$
 # \pi(s) = p_0 \, [s = 0] + p_+ \, f(s) + p_- \, f(-s). \tag{P1}
 # $$
 #
-# A share $p_0$ guess. A share $p_+$ have a positive skill whose logarithm is Normal, with mean
-# $\mu$ and standard deviation $\sigma$: that is $f$. A share $p_-$ are their mirror image.
+# A share $p_0$ guess: $[s = 0]$ is 1 at zero and 0 elsewhere. A share $p_+$ are honest, and $f$ is
+# the *log-normal* distribution of their skill: $\ln s$ is Normal, with mean $\mu$ and standard
+# deviation $\sigma$. A share $p_-$ are just as skilled, but rank backwards.
 #
-# To judge ballot $n$ we need the truth, which we only know from the ballots. If ballot $n$ helped
-# to decide the truth, it would seem to agree with it, and a lone guesser would look like an expert.
-# So we *leave it out*: $L_n(s)$ is the probability of ballot $n$ at skill $s$, averaged over what
-# the *other* ballots say of the truth. Each story works that out in its own way. Bayes' rule then
-# gives the *belief*, or posterior, about annotator $j$:
+# To judge the $n$-th ballot, $d_n$, we need the truth, which we only know from the ballots. If this
+# ballot helped to decide the truth, it would seem to agree with it, and a lone guesser would look
+# like an expert. So we *leave it out*, and average over what the *other* ballots say of the truth:
+#
+# $$
+# L_n(s) = \sum_\text{truths} P(\text{truth} \mid \text{others}) \, P(d_n \mid \text{truth}, s).
+# $$
+#
+# This is the likelihood of skill $s$, from one ballot. Each story's chapter shows how to work it
+# out. Bayes' rule multiplies the prior by the likelihoods from all of annotator $j$'s ballots. That
+# gives the posterior of their skill, which we call the *belief* about them, to tell it from the
+# posterior of a problem's truth:
 #
 # $$
 # b_j(s) \propto \pi(s) \prod_{n \text{ by } j} L_n(s). \tag{P2}
 # $$
 #
-# The shares, $\mu$ and $\sigma$ are in turn fitted to the beliefs. Add up everybody's beliefs,
-# $c(s) = \sum_j b_j(s)$, to get the expected number of people at each skill. With $J$ people, and
-# $J_0$ imaginary ones who have the usual shares $\bar p$, a centre of $\ln s = 0$ and the usual
-# spread $\bar\sigma$,
+# Where does $\pi$ come from? We fit it to the beliefs, by counting and dividing, as in the M-step
+# of [EM](lac_derivation.ipynb). The expected number of people with skill $s$ is
+# $c(s) = \sum_j b_j(s)$, out of $J$ in all. So $p_0$ is about $c(0) / J$, and $\mu$ and $\sigma^2$
+# are the mean and variance of $\ln |s|$ among the rest. To steady a small crowd we add
+# *pseudo-counts*: $J_0$ imaginary people, with default shares $\bar p$, a mean $\ln |s|$ of 0 and a
+# default spread $\bar\sigma$.
 #
 # $$
 # \begin{aligned}
@@ -124,9 +178,12 @@ say(f"""
 # \end{aligned} \tag{P3}
 # $$
 #
-# Learning a prior from the same data in this way is called *empirical Bayes*. A person with two
-# ballots stays close to the crowd's distribution, and a person with two hundred speaks for
-# themselves. Here is a crowd of ten, with one guesser and one person who ranks backwards.
+# We repeat Eqs. P2 and P3 until they agree. Learning a prior from the same data in this way is
+# called *empirical Bayes*. With two ballots, the belief about a person stays close to $\pi$. With
+# two hundred, the product in Eq. P2 outweighs it.
+#
+# Here is a *Thurstone* crowd, one that is simulated by the worths story. Of its ten people, one
+# guesses and one ranks backwards.
 
 # %%
 crowd = lacpaper.simulate("thurstone", problems=120, ratio=0.5, spammers=1, reversers=1)
@@ -138,22 +195,21 @@ for votes in (few, crowd.frame):
     skills[ballots_each] = WorthsStory(Brief(data=data)).skills
 
 # %% tags=["hide-input"]
-fig, axes = plt.subplots(1, 2, figsize=(7, 2.7), sharey=True)
-looks = {0: ("honest", style.BLUE), 8: ("guessing", style.ORANGE), 9: ("backwards", style.RED)}
-for ax, (each, learnt) in zip(axes, skills.items(), strict=True):
-    ax.bar(range(len(GRID)), learnt.crowd, color="0.85", label="the crowd, $\\pi$")
-    for j, (role, colour) in looks.items():
-        ax.plot(learnt.beliefs[j], "o-", color=colour, markersize=3, label=role)
-    marked = [int(abs(GRID - s).argmin()) for s in (-1, 0, 0.25, 1, 4)]
-    ax.set_xticks(marked, [f"{GRID[k]:.2g}" for k in marked])
-    ax.set(xlabel="Skill", title=f"About {each} ballots each")
-axes[0].set_ylabel("Probability")
-axes[0].legend()
+fig, axes = plt.subplots(3, 2, figsize=(6.6, 3.8), sharex=True, sharey=True)
+looks = {0: ("Honest", style.BLUE), 8: ("Guessing", style.ORANGE), 9: ("Backwards", style.RED)}
+for column, (each, learnt) in zip(axes.T, skills.items(), strict=True):
+    for ax, (j, (role, colour)) in zip(column, looks.items(), strict=True):
+        skill_bars(ax, learnt.crowd, color="0.8", width=1)
+        skill_bars(ax, learnt.beliefs[j], color=colour, width=0.5)
+        ax.set_ylabel(role if ax in axes[:, 0] else "")
+    column[0].set_title(f"About {each} ballots each")
+    column[-1].set_xlabel("Skill $s$")
 show(
     fig,
     alt="Beliefs about three people's skill: wide after a few ballots, and narrow after many.",
-    caption="Eq. P2 for three people. The grid is even in the logarithm of skill, on each side of "
-    "zero. More ballots narrow each belief, and draw it away from the crowd's distribution.",
+    caption="The probability of each skill on the grid: the crowd's $\\pi$ in grey, and the belief "
+    "about one person in colour. After a few ballots the beliefs are wide, and a guesser can pass "
+    "for honest or backwards by luck. More ballots narrow them.",
     name="lac-plus-beliefs",
 )
 
@@ -161,24 +217,27 @@ show(
 # ## Step 3: let the votes choose the story
 #
 # We have no right answers to test the stories on, but we can test how well they predict *ballots*.
-# Hide ballot $n$, and ask for its probability given all the others. Its annotator's belief must
-# forget it too, so we divide it out of Eq. P2, which gives $b_{-n}(s) \propto b_j(s) / L_n(s)$. A
-# story's *score* adds up the logarithms:
+# Hide ballot $n$, and ask for its probability given all the others. The belief about its annotator
+# must forget it too, so we divide it out of Eq. P2, which gives
+# $b_{-n}(s) \propto b_j(s) / L_n(s)$. The ballot's probability is then $L_n(s)$ averaged over that
+# belief. A story's *score* adds up the logarithms of these probabilities:
 #
 # $$
 # S = \sum_n \ln \sum_s b_{-n}(s) \, L_n(s). \tag{P4}
 # $$
 #
-# This is *leave-one-out cross-validation*, and it needs no refitting. The stories' weights are
-# proportional to $e^S$ ([Geisser and Eddy, 1979](../book/bibliography.md)):
+# This is *leave-one-out cross-validation*, and it needs no refitting. $e^S$ is the product of the
+# chances that the story gave to the hidden ballots. We treat it as the story's likelihood
+# ([Geisser and Eddy, 1979](../book/bibliography.md)), start from even odds, and let Bayes' rule
+# give each story a weight:
 #
 # $$
 # w_\text{orders} = \frac{1}{1 + e^{S_\text{worths} - S_\text{orders}}},
 # \qquad w_\text{worths} = 1 - w_\text{orders}. \tag{P5}
 # $$
 #
-# With a handful of problems the stories share the weight. As problems are added, one of them pulls
-# ahead. Let us watch that happen on three simulated crowds.
+# A handful of problems may favour either story. Each further problem adds to the difference in
+# score, so in time the better story pulls ahead. Let us watch that on three simulated crowds.
 
 # %%
 KINDS = {"paper": "The paper's", "mallows": "Mallows", "thurstone": "Thurstone"}
@@ -195,12 +254,14 @@ for (kind, lead), colour in zip(leads.items(), (style.BLUE, style.GREEN, style.R
     ax.plot(np.arange(1, len(lead) + 1), lead, color=colour, label=KINDS[kind])
 ax.axhline(0, color=style.GREY, linewidth=0.8)
 ax.set(xlabel="Problems scored", ylabel="Lead of orders over worths", yscale="symlog")
+ax.yaxis.set_major_formatter(lambda lead, _: f"{lead:g}".replace("-", "−"))
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 show(
     fig,
     alt="Three running totals of the difference in score, above or below zero.",
     caption="The running total of $S_\\text{orders} - S_\\text{worths}$, on a scale that is "
-    "logarithmic beyond 1. A lead of 5 already gives a story over 99% of the weight.",
+    "logarithmic beyond 1. Above 0 the orders story is ahead, and below 0 the worths story. "
+    "A lead of 5 already gives a story over 99% of the weight.",
     name="lac-plus-leads",
 )
 
@@ -209,9 +270,9 @@ fits = {kind: lacpaper.aggregate(simulated.frame) for kind, simulated in crowds.
 chosen = pd.DataFrame(
     {
         KINDS[kind]: {
-            "weight of orders": 100 * fit.params["stories"]["weight"]["orders"],
+            "weight of the orders story": 100 * fit.params["stories"]["weight"]["orders"],
             "mean confidence": 100 * fit.problems["confidence"].mean(),
-            "orders wholly right": 100 * metrics.exact_match(fit.rankings, crowds[kind].truth),
+            "answers wholly right": 100 * metrics.exact_match(fit.rankings, crowds[kind].truth),
         }
         for kind, fit in fits.items()
     }
@@ -226,33 +287,51 @@ table(
 )
 
 # %% [markdown]
-# The orders story speaks only of lists of up to 20 items whose ballots, on average, cover more than
-# half of them. The scores are taken on those problems, and any others follow the worths story. A
-# large batch is scored on a sample of its problems, which grows until one story clearly leads.
+# The orders story is tried only on lists of up to 20 items whose ballots, on average, cover more
+# than half of them. The scores are taken on those problems, and any others follow the worths story.
+# To save time, a large batch is scored on a sample of its problems, which grows until one story
+# clearly leads.
 #
 # ## Step 4: the answer
 #
-# Each story gives the chance that item $x$ is ahead of item $y$, and we average the two by their
-# weights. Adding up the chances that others are ahead of $x$ gives its *expected position*,
-# $e_x = \sum_y P(y \text{ ahead of } x)$, counted from 0. The order returned maximises
+# Each story gives the chance that item $x$ is ahead of item $y$. We average the two by their
+# weights, and call the result $p_{xy}$. An item's position is 1 plus the number of items ahead of
+# it, so its *expected position* is
+#
+# $$
+# e_x = 1 + \sum_{y \ne x} p_{yx}.
+# $$
+#
+# The simplest answer sorts the items by $e_x$, and under the worths story that is what we do. But a
+# slip can throw an item a long way. Suppose that an item is first with chance 0.7, and otherwise
+# last of five, and that the others keep their order. Its expected position is 2.2, and that of the
+# best of the others is 1.7. Sorting puts it second, where it never belongs.
+#
+# So the orders story also gets to put items where they most probably belong. With $k_t$ for the
+# item at position $t$, the order returned maximises
 #
 # $$
 # \sum_t \left[ w_\text{orders} \, P_\text{orders}(k_t \text{ is at } t)
-#   - \nu \, (t - e_{k_t})^2 \right], \tag{P6}
+#   - \nu \, (t - e_{k_t})^2 \right]. \tag{P6}
 # $$
 #
-# where $k_t$ is the item that it puts at position $t$. A sum of squared distances is least when
-# both lists are in the same order, so the second term alone sorts the items by expected position.
-# The first lets the orders story put an item where it most probably belongs. An item that is first
-# with chance 0.7, and otherwise last of five, has an expected position of 1.2. Sorting would
-# probably put it second, where it never belongs. The small number $\nu$ balances the two terms.
+# The first term adds up to the expected number of items in exactly the right place. The second
+# charges for each item's distance from its expected position, and alone it would sort by $e_x$. The
+# small number $\nu$ balances the two.
 #
 # There is one exception. A chain such as A > B, B > C, C > D says little about each position, yet
-# people who all agree expect to be followed. So if a problem has only partial ballots, no item
-# recurs, and some order agrees with every ballot, such an order is returned.
+# it would be odd to contradict votes that nobody disputes. So if a problem has only partial
+# ballots, no item appears in two problems, and some order agrees with every ballot, such an order
+# is returned.
 #
-# The *confidence* is the probability of that whole order, and the *doubt* is the expected number of
-# its pairs that are the wrong way round. Here is the most doubtful problem of the Thurstone crowd.
+# Two numbers say how far to trust the answer. The *confidence* is the probability of the whole
+# order. The *doubt* is the expected number of its pairs that are the wrong way round:
+#
+# $$
+# \text{doubt} = \sum_{t < t'} (1 - p_{k_t k_{t'}}).
+# $$
+#
+# Here is the most doubtful problem of the Thurstone crowd.
 
 # %% tags=["hide-input"]
 fit = fits["thurstone"]
@@ -260,9 +339,11 @@ hardest = fit.problems.loc[fit.problems["doubt"].round(6).idxmax()]
 places = fit.positions().query("problem == @hardest.problem")
 places = places.pivot(index="item", columns="rank", values="probability")
 assert np.allclose(places.sum(axis=0), 1) and np.allclose(places.sum(axis=1), 1)
+places = places.loc[fit.rankings.query("problem == @hardest.problem")["item"]]
 table(
-    places.loc[fit.rankings.query("problem == @hardest.problem")["item"]].add_prefix("rank "),
-    caption="The chance of each item at each rank, with the rows in the order of the answer. Its "
+    places.add_prefix("position ").assign(expected=places @ places.columns.to_numpy()),
+    caption="The chance of each item at each position, and its expected position. The rows are in "
+    "the order of the answer. Its "
     f"confidence is {hardest['confidence']:.0%}, and its doubt {hardest['doubt']:.1f} pairs of 10.",
     name="lac-plus-positions",
 )
@@ -270,19 +351,23 @@ table(
 # %% [markdown]
 # ## Step 5: abilities and flags
 #
-# A skill of 1.4 means little to a reader, so we report *ability*: the Kendall's tau $a(s)$ that the
-# story expects between the truth and ballots made with skill $s$. It is 1 for flawless work, 0 for
-# guessing and $-1$ for the exact reverse. Everything comes from the belief of Eq. P2:
+# A skill of 1.4 means little to a reader, and not the same in the two stories. So we report
+# *ability*. Let $a(s)$ be the Kendall's tau that the story expects between the truth and a ballot
+# made with skill $s$. It is 1 for flawless work, 0 for guessing and $-1$ for the exact reverse. An
+# ability of 0.6 means getting 80% of pairs right. We average it over the belief of Eq. P2:
 #
 # $$
 # \text{ability}_j = \sum_s b_j(s) \, a(s), \tag{P7}
 # $$
 #
-# and its 95% interval runs between the 2.5% and 97.5% points of the same belief. A person is
-# flagged as *reversed* if the belief gives over 95% to negative skills. They are flagged as
-# *random* if it gives over half to $s = 0$, and over 95% to being less than half as able as is
-# usual. A weak but honest person is therefore rarely flagged, and neither is a guesser until they
-# have cast enough ballots.
+# Its 95% interval leaves 2.5% of the belief on each side. The same belief raises the flags:
+#
+# - *reversed*, if the chance of a negative skill is over 95%;
+# - *random*, if the chance of $s = 0$ is over a half, and it is 95% sure that the person's ability
+#   is less than half the size of an average honest person's.
+#
+# So a weak but honest person is rarely flagged. Nor is a guesser, until they have cast enough
+# ballots.
 
 # %% tags=["hide-input"]
 result = lacpaper.aggregate(crowd.frame)
@@ -291,29 +376,35 @@ plots.annotators(result, ax)
 show(
     fig,
     alt="Ten annotators' abilities with intervals. One is near zero and one is negative.",
-    caption="The crowd of Step 2, in which annotator 8 guesses and annotator 9 ranks backwards.",
+    caption="The crowd of Step 2, in which annotator 8 guesses and annotator 9 ranks backwards. "
+    "The bars are 95% intervals.",
     name="lac-plus-abilities",
 )
 
 # %% [markdown]
 # ## Step 6: the next batch
 #
-# `result.save_prior` keeps each person's *record* $r_j$, defined by
-# $r_j(a(s)) = \prod_n L_n(s)$. That is the product in Eq. P2 as a function of ability, which means
-# the same in either story. In the next batch it multiplies $\pi$. But people
-# change. With a small chance $\epsilon$, we suppose, a person's skill has been drawn afresh:
+# When the same people return for another batch of problems, we need not start again from $\pi$. All
+# that their ballots said of their skill is the product in Eq. P2. We call it their *record*, and
+# `result.save_prior` saves it. The next batch may choose the other story, so the record is filed by
+# ability, which means the same in both: $r_j(a(s)) = \prod_n L_n(s)$.
+#
+# If people never changed, their next prior would be $\pi$ times their record, divided by its total.
+# But people tire, or learn. So we allow a small chance $\epsilon$ that a person's skill has been
+# drawn afresh from the crowd:
 #
 # $$
 # \pi_j(s) = (1 - \epsilon) \, \frac{\pi(s) \, r_j(a(s))}{\sum_{s'} \pi(s') \, r_j(a(s'))}
 #   + \epsilon \, \pi(s). \tag{P8}
 # $$
 #
-# This is one step of a *hidden Markov model*. However long a good record is, it leaves the chance
-# $\epsilon \, \pi(0)$ that the person now guesses, and a few bad ballots can outweigh that. The
-# prior also keeps a fingerprint of each ballot, so that one it has seen is not counted again.
+# However long a good record is, the second term leaves the chance $\epsilon \, \pi(0)$ that the
+# person now guesses. Each bad ballot multiplies those odds, so a few can outweigh the record. (A
+# model in which a hidden quantity may jump between observations is called a *hidden Markov model*.)
+# The saved file also recognises the ballots that it has seen, and does not count them twice.
 
 # %%
-record = lacpaper.aggregate(lacpaper.simulate(problems=1000, ratio=0.5).frame)
+record = lacpaper.aggregate(lacpaper.simulate(problems=400, ratio=0.5).frame)
 tired = lacpaper.simulate(problems=40, ratio=0.5, spammers=1, seed=1).frame
 theirs = tired.query("annotator == 9")["problem"].unique()
 watched = pd.DataFrame(
@@ -344,7 +435,7 @@ show(
 #
 # > **LAC+**
 # >
-# > 1. Count people who copy each other once, and set aside those who leave every list as shown
+# > 1. Count each group of copiers as one person, and set aside those who leave lists as shown
 # >    ([Agreement is not skill](agreement.ipynb)).
 # > 2. For each story, repeat until nothing moves:
 # >    1. for every ballot, find $L_n(s)$ from what the other ballots say of its problem;
@@ -355,32 +446,16 @@ show(
 # > 4. Return each problem's order (Eq. P6) with its confidence, and each person's ability
 # >    (Eq. P7) with its interval and flag.
 #
-# The stories' chapters each end with a short NumPy program for their part of step 2, which the
-# tests hold to the library's answer.
+# Each story's chapter has a NumPy program for its part of item 2, and checks it against the
+# library. The values of $J_0$, $\nu$, $\epsilon$ and the other constants are
+# [at the end of this page](#every-constant).
 #
-# ## Every constant
-#
-# A *prior* is what the model believes before it sees the votes, and enough votes overrule it. A
-# *loss* says which mistakes we mind more. A *tolerance* or a *limit* trades time against the
-# accuracy of the arithmetic. The parts "dependence" and "known" belong to
-# [Agreement is not skill](agreement.ipynb), whose tests also have error rates and definitions.
-
-# %% tags=["hide-input"]
-listed = lac_plus_constants()
-listed["name"] = listed["name"].str.lower().str.replace("_", " ")
-table(
-    listed,
-    index=False,
-    caption="The constants of LAC+, read from its source.",
-    name="lac-plus-constants",
-)
-
-# %% [markdown]
 # ## Summary
 #
-# - LAC+ gives every ballot a true probability, under two stories of how people err.
+# - Under each of two stories of how people err, the chances of all possible ballots add up to 1.
 # - A ballot is always judged by the other ballots, so that it cannot count as evidence for itself.
-# - Skill is averaged over, not guessed, and the crowd's distribution of skill is learnt.
+# - We keep a probability for every skill that a person might have, and learn its prior from the
+#   crowd.
 # - The story that better predicts hidden ballots gets the weight, and the result says which.
 # - Abilities, intervals and flags all come from one posterior.
 #
@@ -418,3 +493,23 @@ rng = np.random.default_rng(0)
 without, likelihood = rng.dirichlet(np.ones(5)), rng.random(5)
 belief = without * likelihood / (without @ likelihood)
 assert np.isclose(without @ likelihood, 1 / (belief / likelihood).sum())
+
+# %% [markdown]
+# ## Every constant
+#
+# This table is for looking things up, and nothing later depends on it.
+#
+# A *prior* is what the model believes before it sees the votes, and enough votes overrule it. A
+# *loss* says which mistakes we mind more. A *tolerance* or a *limit* trades time against the
+# accuracy of the arithmetic. The parts "dependence" and "known" belong to
+# [Agreement is not skill](agreement.ipynb), whose tests also have error rates and definitions.
+
+# %% tags=["hide-input"]
+listed = lac_plus_constants()
+listed["name"] = listed["name"].str.lower().str.replace("_", " ")
+table(
+    listed,
+    index=False,
+    caption="The constants of LAC+, read from its source.",
+    name="lac-plus-constants",
+)

@@ -3,8 +3,8 @@
 #
 # [LAC+](lac_plus.ipynb) tells two stories of how people err. In this one each problem has a true
 # order, and people *slip*: they drop an item into the wrong place, or swap two. It is LAC's own
-# idea, rebuilt so that every ballot gets a true probability. It suits lists of up to 20 items, such
-# as the words of a scrambled sentence. By the end you could program it yourself.
+# idea, rebuilt so that the chances of all possible ballots add up to 1. It suits lists of up to 20
+# items, such as the words of a scrambled sentence.
 #
 # **What you will learn**
 #
@@ -14,8 +14,9 @@
 # - how to learn a busy person's habits without inventing any for a casual one.
 #
 # **What you need:** Bayes' rule, [the LAC model](lac_model.ipynb), the sums over subsets from
-# [its implementation](lac_implementation.ipynb), and Step 2 of [LAC+](lac_plus.ipynb). Steps 5 and
-# 6 also use the Poisson and Gamma distributions, covariance, and Newton's method.
+# [its implementation](lac_implementation.ipynb), and Step 2 of [LAC+](lac_plus.ipynb). Steps 1 to 4
+# are the heart of the method. Steps 5 and 6 refine it, and use the Poisson distribution and
+# derivatives.
 
 # %%
 from inspect import getsource
@@ -33,6 +34,7 @@ from lacpaper.methods.lac_plus.orders import constants, fit_orders
 from lacpaper.methods.lac_plus.skill import GRID
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.teaching import orders_twin, running_example, say, show, table
+from lacpaper.teaching.skills import skill_bars
 
 votes, truth, orders = running_example()
 ORDERS = ["".join(order) for order in permutations("ABCD")]
@@ -43,27 +45,33 @@ ORDERS = ["".join(order) for order in permutations("ABCD")]
 # Let $k$ be the true order of $R$ items, and $d$ the ballot handed in. We count two kinds of slip.
 # $M(d, k)$ is the number of items that are not in their true place, the *Hamming distance*.
 # $K(d, k)$ is the number of pairs that are the wrong way round, the *Kendall distance*. A ballot's
-# *cost* is their weighted sum. We call the two weights *prices*:
+# *cost* is their weighted sum. The weights $w_M$ and $w_K$ are the *prices* of the two slips:
 #
 # $$
 # c(d, k) = w_M \, M(d, k) + w_K \, K(d, k). \tag{O1}
 # $$
 #
-# Annotator $j$ has one number, a *skill* $s_j$, and the higher it is, the rarer are costly ballots:
+# If the truth is BDAC, the ballot DBAC has $M = 2$ and $K = 1$, and CBDA has $M = 4$ and $K = 3$.
+#
+# Annotator $j$ has one number, a *skill* $s_j$, and the higher it is, the rarer are costly ballots.
+# The sum $Z$ runs over every ballot $d'$ that they could have handed in:
 #
 # $$
 # P(d \mid k, s) = \frac{e^{-s \, c(d, k)}}{Z(s)},
 # \qquad Z(s) = \sum_{d'} e^{-s \, c(d', k)}. \tag{O2}
 # $$
 #
-# This is a *distance-based model* ([Fligner and Verducci, 1986](../book/bibliography.md)). With
-# $w_M = 0$ it is the *Mallows model* ([Mallows, 1957](../book/bibliography.md)), and with $w_K = 0$
-# it is close to the LAC paper's simulated crowd. Skill 0 is guessing. A negative skill is somebody
-# who has misread the scale: we turn the ballot round, and use $|s|$.
+# This is a *distance-based model* ([Fligner and Verducci, 1986](../book/bibliography.md)), and
+# statisticians call $s$ its *concentration*. With $w_M = 0$ it is the *Mallows model*
+# ([Mallows, 1957](../book/bibliography.md)), and with $w_K = 0$ it is close to the LAC paper's
+# simulated crowd. Skill 0 is guessing. A negative skill is somebody who has misread the scale: we
+# turn the ballot round, and use $|s|$.
 #
 # Doubling both prices is the same as doubling everybody's skill, so only their ratio can be learnt.
-# We therefore fit one number from 0 to 1, the *blend* $\lambda$, and set $w_M = 1.6 \lambda$ and
-# $w_K = 0.7 (1 - \lambda)$. The two constants only fix the unit of skill, so that 1 is a usual one.
+# We therefore fit one mixing weight from 0 to 1, the *blend* $\lambda$, and set $w_M = 1.6 \lambda$
+# and $w_K = 0.7 (1 - \lambda)$. At $\lambda = 1$ only misplaced items count, and at 0 only reversed
+# pairs. The two constants fix the unit of skill: on a list of five, skill 1 gets 86% of the pairs
+# right at the first extreme, and 75% at the second.
 
 
 # %%
@@ -118,10 +126,11 @@ show(
 #
 # ## Step 1: the posterior of each order
 #
-# Suppose that ballot $n$ should be read at skill $\beta_n$. We start with a usual skill for all,
-# and Step 4 will do better. The ballot then multiplies the probability of each order by
-# $e^{-\beta_n c(d_n, k)}$. We call this factor the ballot's *site*. With a uniform prior, Bayes'
-# rule makes the posterior the product of the problem's sites:
+# Suppose for now that we know the skill $\beta_n$ with which ballot $n$ was made. We start with 1
+# for all, and Step 4 will do better. By Eq. O2 the ballot multiplies the probability of each order
+# $k$ by $e^{-\beta_n c(d_n, k)}$; we can drop $Z$, which is the same for every $k$. This factor is
+# called the ballot's *site*. With a uniform prior, Bayes' rule makes the posterior the product of
+# the problem's sites:
 #
 # $$
 # q(k) \propto \prod_n e^{-\beta_n c(d_n, k)}. \tag{O3}
@@ -133,10 +142,13 @@ show(
 ballots = orders.loc["q01", "a1":]
 sites = chances(1).loc[ballots].set_axis(ballots.index)  # a row for each annotator
 posterior = sites.prod() / sites.prod().sum()
+print(*(f"{k}: {chance:.0%}" for k, chance in posterior.nlargest(3).items()), sep=", ")
 
 # %% [markdown]
-# Listing the orders will not do for 20 items. But in logarithms, Eq. O3 is a sum of scores for
-# positions and scores for pairs:
+# Listing the orders will not do for 20 items. But charging for each slip is the same, up to a
+# constant, as rewarding each item in the right place and each pair in the right order. So the
+# logarithm of Eq. O3 is a sum of scores for positions and scores for pairs, with $k_t$ the item at
+# position $t$:
 #
 # $$
 # \begin{aligned}
@@ -177,6 +189,8 @@ fig, axes = plt.subplots(1, 3, figsize=(6.4, 2.4))
 heat(axes[0], W, "$W[t, x]$", "1234", "ABCD")
 heat(axes[1], V, "$V[x, y]$", "ABCD", "ABCD")
 heat(axes[2], at, "Chance of $x$ at $t$", "1234", "ABCD")
+for ax, (rows, columns) in zip(axes, ["tx", "xy", "tx"], strict=True):
+    ax.set(ylabel=f"{'Position' if rows == 't' else 'Item'} ${rows}$", xlabel=f"Item ${columns}$")
 show(
     fig,
     alt="Three four by four tables: scores for positions, scores for pairs, and the chance of "
@@ -253,34 +267,28 @@ show(
 # %% [markdown]
 # ## Step 3: a belief about each person's skill
 #
-# The skill that fits best would be rash, since one flawless ballot would make it infinite. So we
-# use Bayes' rule again, and keep the whole *belief*:
+# Taking the one skill that fits best would be rash, since one flawless ballot would make it
+# infinite. So we use Bayes' rule again, and keep the whole posterior of skill, the *belief* of
+# Eq. P2:
 #
 # $$
 # b_j(s) \propto \pi(s) \prod_{n \text{ by } j} L_n(s). \tag{O7}
 # $$
 #
-# The prior $\pi$ is the distribution of skill over the crowd. It is a mixture of guessers, people
-# whose skill is log-normal, and the mirror image of those. After Eq. O7 we add up everybody's
-# beliefs, and set the three shares, and the mean and spread of $\ln |s|$, to what that sum shows.
-# Learning a prior from the data in this way is called *empirical Bayes*.
+# The prior $\pi$ is the distribution of skill over the crowd, which we then refit to these beliefs
+# by Eq. P3 of [the overview](lac_plus.ipynb).
 
 # %%
 story = fit_orders(Brief(data=encode(votes)))
 beliefs = pd.DataFrame(story.skills.beliefs, story.data.annotator_ids, GRID)
 
 # %% tags=["hide-input"]
-fig, ax = plt.subplots(figsize=(5.6, 2.6))
-for person, role, colour, mark in [
-    ("a1", "careful", style.BLUE, "o"),
-    ("a3", "swaps neighbours", style.GREEN, "s"),
-    ("a4", "guesses", style.GREY, "^"),
-    ("a5", "backwards", style.RED, "v"),
-]:
-    ax.plot(GRID, beliefs.loc[person], marker=mark, ms=4, color=colour, label=f"{person}, {role}")
-skill_axis(ax)
-ax.set(ylabel="Belief $b_j(s)$", ylim=(0, 1.25), yticks=[0, 0.5, 1])
-ax.legend(ncols=2, loc="upper center")
+fig, axes = plt.subplots(2, 2, figsize=(6.4, 3.2), sharex=True, sharey=True)
+roles = {"a1": "careful", "a3": "swaps neighbours", "a4": "guesses", "a5": "backwards"}
+for ax, (person, role) in zip(axes.flat, roles.items(), strict=True):
+    skill_bars(ax, beliefs.loc[person], color=style.BLUE)
+    ax.set(title=f"{person}, {role}", xlabel="Skill $s$", ylabel="Belief $b_j(s)$")
+    ax.label_outer()
 likeliest = beliefs.idxmax(axis=1)
 assert likeliest["a1"] > likeliest["a3"] > likeliest["a4"] > likeliest["a5"]
 show(
@@ -295,12 +303,12 @@ show(
 # %% [markdown]
 # ## Step 4: one skill for each site
 #
-# Now we can improve $\beta_n$. Again the ballot must not be evidence for itself, so we use
-# the belief
-# that the person's *other* ballots give, $b_{-n}(s) \propto b_j(s) / L_n(s)$. The ballot's true
-# factor is then $\sum_s b_{-n}(s) P(d_n \mid k, s)$. That is a mixture, which does not have the
-# form of Eq. O4. We replace it by the single skill that makes as many mistakes on average, which
-# is called *moment matching*.
+# Now we can improve $\beta_n$. Again the ballot must not be evidence for itself, so we use the
+# belief that the person's *other* ballots give, $b_{-n}(s) \propto b_j(s) / L_n(s)$. Strictly, the
+# ballot's factor is then the average $\sum_s b_{-n}(s) P(d_n \mid k, s)$. But the logarithm of a
+# sum does not split into the scores of Eq. O4, so the quick passes could not use it. We replace it
+# by the single skill that reverses as many pairs on average. Choosing a simple distribution so that
+# it has the same average as a complicated one is called *moment matching*.
 #
 # Let the *ability* $a(s)$ be the expected Kendall tau between ballot and truth at skill $s$: 1 for
 # flawless, 0 for guessing, and −1 for flawlessly backwards. Then $\beta_n$ solves
@@ -336,16 +344,15 @@ show(
     alt="Ability rises with skill and levels off at one. The matched skill lies well to the left "
     "of the mean skill.",
     caption=f"Somebody has skill {either[0]:g} or {either[1]:g}, and we cannot tell which. Their "
-    f"mean skill, {either.mean():g}, would treat them as nearly flawless. Eq. O8 gives "
-    f"{matched:.1f}.",
+    f"mean skill, {either.mean():g}, would treat them as nearly flawless. Eq. O8 averages the two "
+    f"heights instead, and reads off the skill at that height, {matched:.1f}.",
     name="lac-plus-orders-matching",
 )
 
 # %% [markdown]
-# One numerical detail: a very busy person's belief is narrower than a step of the grid, and its
-# mean would jump from point to point. We widen such a belief, by raising it to a power below 1,
-# until it covers a
-# few points, before we use Eq. O8.
+# One numerical detail: a very busy person's belief is narrower than a step of the grid, so its mean
+# would jump from point to point. Before we use Eq. O8, we raise such a belief to a power below 1,
+# which spreads it over a few points.
 #
 # ## Step 5: habits
 #
@@ -363,34 +370,49 @@ show(
 # As in the paper, $\tau(k, d_r)$ is the true position of the item at place $r$. The logarithms of
 # the factors join $W$ in Eq. O4, so they become part of the site.
 #
+# A factor of 2 makes that mistake about twice as common, and a factor of 1 is no habit at all.
+#
 # To learn a factor we compare two counts. $C$ is how often the person used the cell, averaged over
 # the posteriors. $E$ is how often they would have, were this factor 1. The ratio $C / E$ would be
-# wild for a casual annotator. So we give the factor a Gamma prior, with mean 1 and variance $v$. A
-# count of rare events is nearly Poisson, and then the posterior mean is
+# wild for a casual annotator, so we use Bayes' rule once more. A count of rare events is nearly
+# Poisson, here with mean $hE$, so the likelihood of $h$ is proportional to $h^C e^{-hE}$. The
+# *Gamma distribution* has the same shape: $h^{A - 1} e^{-B h}$, with mean $A / B$. As the prior we
+# take $A = B = 1 / v$, which has mean 1 and variance $v$. Multiplying the two adds $C$ to $A$ and
+# $E$ to $B$, so the posterior mean is
 #
 # $$
-# h = \frac{1 + v \, C}{1 + v \, E}. \tag{O10}
+# h = \frac{1/v + C}{1/v + E} = \frac{1 + v \, C}{1 + v \, E}. \tag{O10}
 # $$
 #
-# This *Gamma–Poisson shrinkage* is how maps of rare diseases are smoothed
-# ([Clayton and Kaldor, 1987](../book/bibliography.md)). Since $E$ depends on the other factors, we
-# move each $\ln h$ part of the way to Eq. O10 in every sweep, a form of *iterative scaling*
+# That is $C / E$ with a pseudo-count of $1 / v$ above and below. It stays near 1 until the counts
+# are large, which is called *shrinkage* ([Clayton and Kaldor, 1987](../book/bibliography.md)).
+# Since $E$ depends on the other factors, we move each $\ln h$ only part of the way to Eq. O10 in
+# every sweep, a form of *iterative scaling*
 # ([Darroch and Ratcliff, 1972](../book/bibliography.md)). When a ballot's site is built, its own
 # share of $C$ and $E$ is left out.
 #
-# The variance $v$ is learnt too. Let $C_n$ and $E_n$ be one ballot's shares. Two different ballots
-# by one person stray from $E$ *together* only if there is a habit: on average,
-# $(C_n - E_n)(C_m - E_m) = v \, E_n E_m$. Summing over all cells, people and pairs $n \ne m$ gives
-# an estimate by the *method of moments*:
+# The variance $v$ says how strong habits are in this crowd, and it is learnt too. Let $C_n$ and
+# $E_n$ be one ballot's shares of a cell's counts. On average $C_n - E_n$ is $(h - 1) E_n$. Two
+# ballots by one person share $h$ but not their luck, and $(h - 1)^2$ averages $v$. So, on average,
+#
+# $$
+# (C_n - E_n)(C_m - E_m) = v \, E_n E_m.
+# $$
+#
+# Add up each side over all cells, people and pairs of ballots $n \ne m$, and divide to get $v$.
+# Solving for a parameter from an average like this is the *method of moments*. We use
 #
 # $$
 # v = \frac{\sum u \, (C_n - E_n)(C_m - E_m)}{2 + f \sum u \, E_n E_m}, \tag{O11}
 # $$
 #
-# or 0 if that is negative. The weight $u = 1 / (1 + v E)^2$ keeps a few busy cells from deciding.
-# The 2 is a prior that holds $v$ down when there is little evidence. And $f$ is the share of the
-# $R(R - 1)$ cells that are free to stray: rows and columns have fixed sums, and skill takes one
-# more, which leaves $(R - 1)^2 - 1$.
+# or 0 if that is negative. It has three refinements:
+#
+# - The weight $u = 1 / (1 + v E)^2$ keeps a few busy cells from deciding.
+# - The 2 is a pseudo-count, which holds $v$ near 0 when there is little evidence.
+# - The $R(R - 1)$ cells of mistakes cannot all stray freely. Each row and column of counts has a
+#   fixed sum, which leaves $(R - 1)^2$ free numbers, and skill accounts for one of those. So we
+#   expect only the share $f = ((R - 1)^2 - 1) / (R(R - 1))$ of the straying.
 #
 # Some habits belong to the whole crowd. So $h_j$ is really two factors, the crowd's and the
 # person's own, each found by Eqs. O10 and O11. For the crowd's we pool everybody but the guessers,
@@ -413,9 +435,9 @@ show(
     fig,
     alt="Two five by five tables of factors. The left has strong reds and blues, and the right is "
     "all near 1.",
-    caption="One annotator's habits $h_j$ in each of two simulated crowds. The paper's people do "
-    "have habits. The Mallows people have none, so the variance falls to nothing and no noise is "
-    "learnt.",
+    caption="One annotator's habits $h_j$ in each of two simulated crowds. Red mistakes are more "
+    "common than skill predicts, and blue ones rarer. The paper's people do have habits. The "
+    "Mallows people have none, so $v$ falls to about 0 and every factor stays near 1.",
     name="lac-plus-orders-habits",
 )
 
@@ -429,10 +451,10 @@ show(
 #
 # ## Step 6: the blend
 #
-# Last we ask which kind of slip the crowd makes, by the M-step of *EM*
-# ([Dempster, Laird and Rubin, 1977](../book/bibliography.md)). Let $\bar M_n$ and $\bar K_n$ be a
-# ballot's slips averaged over the posterior, and $s_n$ its annotator's skill, matched as in Eq. O8.
-# The expected log likelihood of the prices is
+# Last we ask which kind of slip the crowd makes, by an M-step of [EM](lac_derivation.ipynb). Let
+# $\bar M_n$ and $\bar K_n$ be a ballot's slips averaged over the posterior, and $s_n$ its
+# annotator's skill, matched as in Eq. O8. Taking the logarithm of Eq. O2, and adding over the
+# ballots, gives the expected log likelihood of the prices:
 #
 # $$
 # \begin{aligned}
@@ -441,12 +463,25 @@ show(
 # \end{aligned} \tag{O12}
 # $$
 #
-# Its slope in $w_M$ is $\sum_n s_n (\mathrm{E}[M] - \bar M_n)$, the slips that the model expects
-# less those that it finds, and likewise for $w_K$. Its curvature is minus the sum of $s_n^2$ times
-# the covariance of $M$ and $K$ under Eq. O2. A Newton step adds to the prices the slope times the
-# inverse of minus that curvature. We take one such step, here called *Fisher scoring*,
-# with a weak Normal prior on $\lambda$. We keep the change in their ratio and
-# drop the change in their size, which is Step 3's business.
+# $Z$ depends on the prices too. Differentiating it brings down a factor $-s_n M$ in each of its
+# terms, so the slope of $\ln Z$ is $-s_n \mathrm{E}_n[M]$, where $\mathrm{E}_n$ is the mean under
+# Eq. O2. Therefore
+#
+# $$
+# \frac{\partial Q}{\partial w_M} = \sum_n s_n \big(\mathrm{E}_n[M] - \bar M_n\big),
+# $$
+#
+# and likewise for $w_K$. If people misplace fewer items than the model expects, the slope is
+# positive, and the price of a misplaced item should rise. *Newton's method* says how far: the slope
+# divided by the rate at which the slope falls. For one price alone that is
+#
+# $$
+# \Delta w_M = \frac{\sum_n s_n (\mathrm{E}_n[M] - \bar M_n)}{\sum_n s_n^2 \operatorname{Var}_n[M]}.
+# $$
+#
+# We take one such step for both prices together, with the covariance matrix of $M$ and $K$ in place
+# of the variance, and a weak Normal prior that draws $\lambda$ towards $1/2$. We keep only the
+# change in their ratio, since raising both is the same as raising every skill.
 
 # %% tags=["hide-input"]
 fig, ax = plt.subplots(figsize=(5.6, 2.4))
@@ -461,15 +496,15 @@ show(
     fig,
     alt="Two curves start at one half. The paper's crowd rises towards one, and the Mallows crowd "
     "falls to zero.",
-    caption="With no setting changed, the story becomes a model of places on one crowd, and the "
-    "Mallows model on the other.",
+    caption="With no setting changed, the story learns to count mostly misplaced items on the "
+    "paper's crowd, and reversed pairs on the Mallows crowd.",
     name="lac-plus-orders-blend",
 )
 
 # %% [markdown]
 # ## The algorithm
 #
-# > **The orders story.** Start with a usual skill in every site, $\lambda = 1/2$, and no habits.
+# > **The orders story.** Start with skill 1 in every site, $\lambda = 1/2$, and no habits.
 # >
 # > 1. For each problem, multiply the sites to get the posterior (Eqs. O3, O4 and O9).
 # > 2. For each ballot, divide its site out, and find the likelihood of each skill (Eqs. O5, O6).
@@ -479,12 +514,16 @@ show(
 # > 6. Take one step for the blend (Eq. O12).
 # > 7. Go back to 1, until the chances of positions and the sites' abilities stand still.
 #
-# Here it is in NumPy, listing every order. It takes half steps for the sites, because all of them
-# move at once and could otherwise swing to and fro.
+# The listing below does this in NumPy, by going through every order. Start at `fit_orders`, where
+# the six steps are marked. It moves each site only half of the way to its new value, because all of
+# them move at once and could otherwise swing to and fro.
 
 # %% tags=["hide-input"]
 source = getsource(orders_twin)
-say(f"```python\n{source[source.index('def slips') :]}```")
+say(
+    "<details><summary>The orders story in NumPy</summary>\n\n"
+    f"```python\n{source[source.index('def slips') :]}```\n\n</details>"
+)
 
 # %% [markdown]
 # The library should find the same fit.
@@ -495,36 +534,47 @@ block = data.blocks[0]
 twin = orders_twin.fit_orders(block.positions.argsort(axis=1), block.owners, block.annotators)
 library = fit_orders(Brief(data=data, tol=1e-5))
 assert np.allclose(twin.positions, library.positions(block.problems), atol=0.01)
-print(f"Blend: {twin.blend:.2f} by the twin, {library.params()['blend']:.2f} by the library")
+print(f"Blend: {twin.blend:.2f} by the listing, {library.params()['blend']:.2f} by the library")
 
 # %% [markdown]
-# The library is quicker in four ways. On long lists it skips subsets of items that hold next to no
-# probability. It lengthens or shortens its steps according to whether the last two pointed the same
-# way (*Aitken's method*). It starts a large batch from a fit to a sample. And for a busy annotator
-# it begins with EM's cheap stand-in for Eq. O6, $\ln L_n(s) \approx -s \bar c_n - \ln Z(s)$ with
-# $\bar c_n$ the cost averaged over the posterior, which has the right slope at $s = \beta_n$. Only
-# somebody with more than a thousand ballots keeps the stand-in to the end.
+# The library is quicker in four ways.
+#
+# - On long lists it skips subsets of items that hold next to no probability.
+# - It lengthens its steps if the last two pointed the same way, and shortens them if not (*Aitken's
+#   method*).
+# - It starts a large batch from a fit to a sample.
+# - For a busy annotator it begins without cavities. It puts the ballot's cost averaged over the
+#   posterior, $\bar c_n$, into Eq. O2, as EM would: $\ln L_n(s) \approx -s \bar c_n - \ln Z(s)$.
+#   Only somebody with more than a thousand ballots keeps this short cut to the end.
 #
 # ## Other ballots, and other knowledge
 #
 # **Omissions.** A ballot that ranks $m$ of the items is compared with the true order of those $m$,
 # and $Z$ is that of a list of $m$. A single comparison is the smallest case.
 #
-# **Ties.** Tied items have no one place, so we replace $M$ by $4K/m$, which has the same average on
-# a ballot of $m$ items made at random: there $M$ averages $m - 1$, and $K$ averages $m(m - 1)/4$.
-# A tied pair is never reversed. $Z$ sums over the ballots that have ties
-# of the same sizes in the same places, and each pair of neighbours is tied with a chance that is
-# learnt for each person. If a form fixes where the ties fall, the share of the other ballots with
-# the same pattern predicts them better, and is used instead. A "top three" is a ballot whose other
-# items tie for last. Habits apply
-# only to complete ballots with no ties, of 3 to 16 items.
+# **Ties.** A ballot with ties says two things: where the ties fall, and which items go in each
+# group. Its probability is the product of the two.
 #
-# **Gold** is an order that you know beforehand. It enters as a site of infinite skill, which fixes
-# its own problem, and through the cavities tells us who is good.
+# - *Where the ties fall.* Each pair of neighbours is tied with a chance that is learnt for each
+#   person. But a form may fix the pattern, as in "first, second, the rest". Then it predicts better
+#   to use the share of the other ballots with the same pattern, and we do.
+# - *Which items go where.* This is Eq. O2, with $Z$ summed over the ballots of that pattern. A tied
+#   pair never counts as reversed. Tied items have no one place, so $M$ cannot be counted, and we
+#   use $4K/m$ in its place. The two have the same average on a random ballot of $m$ items, where
+#   $M$ averages $m - 1$, and $K$ averages $m(m - 1)/4$.
 #
-# **Items that recur** replace the uniform prior. The worths story gives each item a *leaning*
-# $\ell_x$ from the other problems, and we add $\ell_x z_t$ to $W[t, x]$, where $z_t$ is the
-# expected value of the $t$-th largest of $R$ standard Normal draws.
+# A "top three" is a ballot whose other items tie for last. Habits apply only to complete ballots
+# with no ties, of 3 to 16 items.
+#
+# **Known answers**, or *gold*, enter as sites of infinite skill. Such a site fixes its own
+# problem's order. It is in every other ballot's cavity there, so those ballots are judged against
+# the truth.
+#
+# **Items that recur** replace the uniform prior, since a model that won on other prompts will
+# probably win on this one. From the other problems, the worths story gives each item a number
+# $\ell_x$, which is positive for a good item. We add $\ell_x z_t$ to $W[t, x]$, where $z_t$ is
+# positive near the top and negative near the bottom, so that good items are drawn upwards. Exactly,
+# $z_t$ is the expected value of the $t$-th largest of $R$ standard Normal draws.
 #
 # ## The score, and whether to believe it
 #
@@ -573,10 +623,11 @@ table(
 excess = found["confidence"] - found["wholly right"]
 assert excess.idxmax() == "Thurstone"
 say(f"""
-    Where people do slip, the confidence is within {excess.drop("Thurstone").abs().max():.0f} points
-    of the mark. On the Thurstone crowd it is {excess["Thurstone"]:.0f} points too high. There some
-    pairs are close *for everyone*, so four votes to one can be luck, and this story has no way to
-    say so. That is why LAC+ has a second story.
+    On the crowds that err as this story supposes, the confidence is within
+    {excess.drop("Thurstone").abs().max():.0f} points of the share that is right. On the Thurstone
+    crowd it is {excess["Thurstone"]:.0f} points too high. There some pairs are close *for
+    everyone*, so four votes to one can be luck, while this story takes every pair to be equally
+    hard. That is why LAC+ has [a second story](lac_plus_worths.ipynb).
 """)
 
 # %% [markdown]

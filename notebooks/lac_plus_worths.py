@@ -4,7 +4,7 @@
 # [LAC+](lac_plus.ipynb) tells two stories of how people err. In this one every item has a hidden
 # *worth*, and people see worths through noise. Items of nearly equal worth are then hard for
 # everybody. The story takes any ballot: a whole ranking, a part of one, a single comparison, with
-# or without ties. By the end you could program it yourself.
+# or without ties.
 #
 # **What you will learn**
 #
@@ -13,8 +13,9 @@
 # - how to average over a skill that you do not know;
 # - how items that recur, and people who vote twice, fit into a *hierarchical* prior.
 #
-# **What you need:** Bayes' rule, derivatives, the Normal density $\phi$ and its cumulative
-# distribution $\Phi$, and Step 2 of [LAC+](lac_plus.ipynb).
+# **What you need:** Bayes' rule, derivatives, the Normal distribution, and Step 2 of
+# [LAC+](lac_plus.ipynb). We write $\phi$ for the standard Normal density, $\Phi$ for its cumulative
+# distribution, and $\text{Normal}(m, v)$ for mean $m$ and variance $v$.
 
 # %%
 from inspect import getsource
@@ -44,7 +45,8 @@ from lacpaper.teaching.worths_exact import weighted_draws
 #
 # and their ballot is the order of the $z_x$ of the items that they were shown
 # ([Thurstone, 1927](../book/bibliography.md)). For two items only the *gap* $g = u_x - u_y$
-# matters. The two noises add up to a variance of 2, so
+# matters. The perceived gap $z_x - z_y$ is $s g$ plus two noises, whose variances add up to 2. The
+# person puts $x$ first if it is positive, so
 #
 # $$
 # P(x \text{ ahead of } y \mid g, s) = \Phi\!\left(\frac{s \, g}{\sqrt 2}\right). \tag{W2}
@@ -71,9 +73,10 @@ show(
 # %% [markdown]
 # ## Step 1: one ballot
 #
-# Suppose that we believe the gap to be Normal with mean $m$ and variance $v$, and a person of skill
-# $s$ puts $x$ first. The perceived gap is then Normal with mean $s m$ and variance $2 + s^2 v$, so
-# the chance of that ballot is
+# We want the posterior of the worths, and begin with one gap and one ballot. Suppose that we
+# believe the gap to be $\text{Normal}(m, v)$, and a person of skill $s$ puts $x$ first. Our own
+# uncertainty adds to their noise, so the perceived gap is $\text{Normal}(s m, \, 2 + s^2 v)$. The
+# chance of that ballot was therefore
 #
 # $$
 # Z = \Phi\!\left(\frac{s \, m}{\sqrt{2 + s^2 v}}\right). \tag{W3}
@@ -81,7 +84,7 @@ show(
 #
 # The posterior is our belief times Eq. W2, divided by $Z$. It is no longer Normal, but it is close.
 # So we replace it by the Normal distribution with the same mean and variance, which is called
-# *moment matching*. Both moments follow from the slope and the curvature of $\ln Z$:
+# *moment matching*. The new mean $m'$ and variance $v'$ follow from two derivatives of $\ln Z$:
 #
 # $$
 # \alpha = \frac{\partial \ln Z}{\partial m}, \quad
@@ -89,9 +92,17 @@ show(
 # m' = m + v \, \alpha, \quad v' = v - v^2 \beta. \tag{W4}
 # $$
 #
-# Exercise 1 derives this. The slope $\alpha$ says how far the ballot moves the mean. $\beta$ is
-# minus the second derivative, and we call it the curvature: it says how much doubt the ballot
-# removes. Let us check both against a fine grid.
+# Exercise 1 derives this. The *slope* $\alpha$ says how far the ballot moves the mean, and the
+# *curvature* $\beta$ how much variance it removes. For Eq. W3, write $\sigma = \sqrt{2 + s^2 v}$,
+# $t = s m / \sigma$ and $\rho = \phi(t) / \Phi(t)$. Differentiating $\ln \Phi(t)$ gives
+#
+# $$
+# \alpha = \frac{s}{\sigma} \, \rho, \qquad \beta = \frac{s^2}{\sigma^2} \, \rho \, (\rho + t).
+# $$
+#
+# A ballot that we expected has a large $t$, so $\rho$ is near 0 and little changes. A surprise has
+# a negative $t$ and a large $\rho$. Let us check both formulas against the exact posterior on a
+# fine grid.
 
 # %%
 m, v, s = -0.5, 2.0, 2.0
@@ -123,10 +134,14 @@ show(
 # %% [markdown]
 # ## Step 2: many ballots
 #
-# A Normal density can be written as $e^{\nu u - \tau u^2 / 2}$ times a constant, where the
-# *precision* $\tau$ is one over the variance and $\nu$ is the precision times the mean. Multiplying
-# two such densities adds their $\tau$ and their $\nu$. Moment matching has therefore replaced the
-# ballot by a factor of this form, called its *site*. From Eq. W4, its two numbers are
+# Multiply out the square in a Normal density of $g$, and it becomes $e^{\nu g - \tau g^2 / 2}$
+# times a constant. The *precision* $\tau$ is one over the variance, and $\nu$ is the precision
+# times the mean. This form is handy because multiplying two such densities just adds their $\tau$
+# and their $\nu$.
+#
+# So going from $(m, v)$ to $(m', v')$ was the same as multiplying by one more factor of this form.
+# That factor stands in for ballot $n$, and is called its *site*. Its two numbers are the new $\tau$
+# and $\nu$ minus the old:
 #
 # $$
 # \tau_n = \frac{1}{v'} - \frac{1}{v} = \frac{\beta}{1 - \beta v}, \qquad
@@ -136,7 +151,7 @@ show(
 # The posterior is the prior times all the sites. But each site was matched to the belief that we
 # held when we met its ballot, so the first was matched to the bare prior. *Expectation propagation*
 # (EP; [Minka, 2001](../book/bibliography.md)) goes back and refits them. It takes one site out,
-# which leaves the *cavity*, what all the other ballots say:
+# which leaves the *cavity*: what the prior, of variance $V$, and all the other ballots say.
 #
 # $$
 # \frac{1}{v} = \frac{1}{V} + \sum_{k \ne n} \tau_k, \qquad
@@ -183,13 +198,15 @@ show(
 )
 
 # %% [markdown]
-# In a problem of $R$ items, each item has its own $m_x$ and $v_x$, and each ballot has a site for
-# each item that it names. Eqs. W4 to W6 hold item by item, with one change. Adding the same amount
-# to every worth changes no ballot, so ballots tell us of only $R - 1$ differences, and separate
-# variances would spread that information over $R$ numbers. We make up for it by multiplying $\beta$
-# by $R / (R - 1)$ in Eq. W5. For two items that is a factor of 2, and we can check it. Ballots with
-# a total precision $T$ about the gap give each worth the precision $T$ when uncorrected, and so the
-# gap a variance of $2 / T$ in place of the true $1 / T$.
+# A problem has $R$ items, not one gap. So each item gets its own $m_x$ and $v_x$, each ballot has a
+# site for each item that it names, and Eqs. W4 to W6 hold item by item.
+#
+# Treating the worths as independent needs one correction. Take two items, and ballots that measure
+# their gap with a total precision $T$, so with variance $1 / T$. Item by item, each worth gets the
+# precision $T$. The gap between two independent worths would then have variance $2 / T$, which is
+# twice too much. The cause is that ballots tell us only of differences, and $R$ worths have only
+# $R - 1$ of those. So we multiply $\beta$ by $R / (R - 1)$ in Eq. W5, which for two items is the
+# missing factor of 2.
 #
 # ## Step 3: longer ballots
 #
@@ -201,24 +218,57 @@ show(
 # Z = P(z_1 - z_2 > 0, \; z_2 - z_3 > 0, \; \ldots, \; z_{L-1} - z_L > 0). \tag{W7}
 # $$
 #
-# There is no formula for that, but it is a problem that we have just solved: a Normal belief, times
-# several factors that are not Normal. So we run a small EP inside the large one, with a site for
-# each gap, as TrueSkill does for a game with many players
-# ([Herbrich, Minka and Graepel, 2006](../book/bibliography.md)). If a gap's cavity has mean $m$ and
-# variance $v$, the chance that it is positive is $\Phi(t)$, with $t = m / \sqrt v$. Writing
-# $\rho = \phi(t) / \Phi(t)$, Eq. W4 gives
-#
-# $$
-# \alpha = \frac{\rho}{\sqrt v}, \qquad \beta = \frac{\rho \, (\rho + t)}{v},
-# $$
-#
-# and Eq. W5 gives the gap's site. Neighbouring gaps share an item, so they are correlated, and
-# their cavities come from one joint Normal distribution. Once the sites have settled, the area
-# under that distribution gives $Z$, and Eq. W4, read backwards, gives each item's slope and
-# curvature. This function does it for several skills at once.
+# Neighbouring gaps share an item: a high $z_2$ narrows the first gap and widens the second. So the
+# gaps are correlated, and we cannot just multiply their chances.
 
 # %% tags=["hide-input"]
-say(f"```python\n{getsource(worths_twin.order_chance)}```")
+perceived = np.random.default_rng(0).normal([1, 0, -0.5], 1.2, (1500, 3))
+upper, lower = -np.diff(perceived).T
+inside = (upper > 0) & (lower > 0)
+fig, ax = plt.subplots(figsize=(4.6, 3))
+ax.plot(upper[~inside], lower[~inside], ".", color="0.7", markersize=3)
+ax.plot(upper[inside], lower[inside], ".", color=style.BLUE, markersize=3)
+ax.axhline(0, color=style.BLACK, linewidth=0.8)
+ax.axvline(0, color=style.BLACK, linewidth=0.8)
+ax.set(xlabel="First gap, $z_1 - z_2$", ylabel="Second gap, $z_2 - z_3$")
+show(
+    fig,
+    alt="A cloud of points that slopes downwards. Those in the upper right quarter are blue.",
+    caption="Eq. W7 for three items. Each dot is one draw of what a person perceives, and $Z$ is "
+    f"the share that is blue, {inside.mean():.0%}. Multiplying the chances of the two gaps would "
+    f"give {(upper > 0).mean() * (lower > 0).mean():.0%}.",
+    name="worths-quadrant",
+)
+
+# %% [markdown]
+# There is no formula for $Z$ in general. But we have just solved a problem of this kind: a Normal
+# belief, times several factors that are not Normal. Here each factor is 1 if its gap is positive,
+# and 0 if not. So we run a small EP inside the large one, as TrueSkill does for a game with many
+# players ([Herbrich, Minka and Graepel, 2006](../book/bibliography.md)).
+#
+# 1. Give each gap a site. Multiply the joint Normal distribution of the gaps by all the sites.
+# 2. For each gap, read off its mean and variance, and take its own site out. That leaves a cavity
+#    $\text{Normal}(m, v)$, under which the gap is positive with chance $\Phi(m / \sqrt v)$.
+# 3. That is Eq. W3 with $s = 1$ and no noise, so $\sigma = \sqrt v$. Step 1 gives $\alpha$ and
+#    $\beta$, and Eq. W5 the gap's new site. Repeat until the sites settle.
+#
+# Each site is scaled so that, with its cavity, it gives the same chance as the factor that it
+# replaces. The total mass of the joint distribution times the sites is then our estimate of $Z$.
+# The sites have also moved each $z_x$ from some mean and variance $(m, v)$ to $(m', v')$, and
+# solving Eq. W4 gives the ballot's slope and curvature in it:
+#
+# $$
+# \alpha = \frac{m' - m}{v}, \qquad \beta = \frac{v - v'}{v^2}.
+# $$
+#
+# Since $z_x$ has mean $s \, m_x$, those for the worth are $s$ and $s^2$ times as large. The
+# function below does all this with matrices, and we check its $Z$ by simulation.
+
+# %% tags=["hide-input"]
+say(
+    "<details><summary>The chance of an order, in NumPy</summary>\n\n"
+    f"```python\n{getsource(worths_twin.order_chance)}```\n\n</details>"
+)
 
 # %%
 means, variances = np.array([1.0, 0.4, 0.2, -1.0]), np.array([1.5, 1.2, 1.2, 2.0])
@@ -239,16 +289,23 @@ table(
 # %% [markdown]
 # ## Step 4: average over skill
 #
-# The cavity is the problem without this ballot, so the ballot's chance under it is just the
-# leave-one-out likelihood that [LAC+](lac_plus.ipynb) asks for. With lapses,
+# So far we took the skill as known. Now we work out Eq. W7 for ballot $n$ at every skill of the
+# grid, and call it $Z_n(s)$. The cavity leaves this ballot out, so that is just the leave-one-out
+# likelihood that [LAC+](lac_plus.ipynb) asks for. With lapses,
 #
 # $$
 # L_n(s) = (1 - \lambda) \, Z_n(s) + \lambda \, Z_n(0). \tag{W8}
 # $$
 #
-# Eq. P2 turns these into a belief $b_j(s)$ about the annotator. The chance that the ballot was made
-# with skill $s$ and was no lapse is $r_n(s) = b_j(s) \, (1 - \lambda) \, Z_n(s) / L_n(s)$. The site
-# uses the slope and curvature of the mixture over skills:
+# Eq. P2 turns these into a belief $b_j(s)$ about the annotator. By Bayes' rule, the chance that the
+# ballot was made with skill $s$ and was no lapse is
+#
+# $$
+# r_n(s) = b_j(s) \, \frac{(1 - \lambda) \, Z_n(s)}{L_n(s)}.
+# $$
+#
+# The ballot's overall chance is an average over skills. Differentiating its logarithm, once and
+# then again, gives the slope and curvature for the site, from those at each skill:
 #
 # $$
 # \alpha = \sum_s r_n(s) \, \alpha(s), \qquad
@@ -257,8 +314,8 @@ table(
 # $$
 #
 # The bracket is the variance of the slope over the skills. If we are unsure how far to trust a
-# person, their ballot removes less doubt, and it can even add some. Plugging in one best guess of
-# the skill would leave the bracket out, and make us too sure.
+# person, their ballot removes less variance, and it can even add some. Plugging in one best guess
+# of the skill would leave the bracket out, and make us too sure.
 
 # %% tags=["hide-input"]
 leads = np.linspace(-6, 4, 300)
@@ -286,11 +343,39 @@ show(
 # %% [markdown]
 # ## Step 5: learn the priors
 #
-# The lapse rate is the expected share of lapses. For $V$ we use MacKay's update
-# ([1992](../book/bibliography.md)). An item whose posterior variance $\hat v_x$ is still near $V$
-# has told us nothing, and its posterior mean has stayed near 0. On average the square of that mean
-# is $V - \hat v_x$, so the item counts as only $1 - \hat v_x / V$ of an observation. With posterior
-# means $\hat m_x$, $N$ ballots, and $a$ and $a'$ imaginary observations at the usual values,
+# Two numbers remain: the lapse rate $\lambda$ and the variance of worths $V$. Ballot $n$ was a
+# lapse with chance $1 - \sum_s r_n(s)$, and $\lambda$ is the mean of that over the $N$ ballots.
+#
+# If we knew the worths, $V$ would be the mean of their squares. We have only their posterior means
+# $\hat m_x$ and variances $\hat v_x$. An item with few ballots keeps a mean near 0, so the mean of
+# $\hat m_x^2$ is too small. What is missing is the posterior variance: on average
+# $\hat m_x^2 + \hat v_x = V$.
+
+# %% tags=["hide-input"]
+rng, looks = np.random.default_rng(0), np.array([0, 1, 2, 4, 8, 16])[:, None]
+hidden = rng.normal(0, 2**0.5, 5000)
+left = 1 / (1 / 2 + looks / 4)  # Each look at a worth has noise of variance 4.
+seen = left * rng.normal(looks * hidden, 2 * looks**0.5) / 4
+squares, left, labels = (seen**2).mean(axis=1), left[:, 0], looks[:, 0].astype(str)
+assert np.allclose(squares + left, 2, atol=0.1)
+fig, ax = plt.subplots(figsize=(5.6, 2.3))
+ax.bar(labels, squares, color=style.BLUE, label="mean of $\\hat m_x^2$")
+ax.bar(labels, left, bottom=squares, color="0.8", label="$\\hat v_x$")
+ax.axhline(2, color=style.BLACK, linestyle=":", label="true $V$")
+ax.set(xlabel="Noisy measurements of each worth", ylabel="Variance")
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+show(
+    fig,
+    alt="Six stacked bars of the same height. The blue part grows from nothing to most of the bar.",
+    caption="Simulated worths, each measured several times with Normal noise. The posterior means "
+    "show only the blue part of $V$, a share $1 - \\hat v_x / V$.",
+    name="worths-variance",
+)
+
+# %% [markdown]
+# So we count each item as only $1 - \hat v_x / V$ of an observation, which is MacKay's update
+# ([1992](../book/bibliography.md)). The factor $1 - 1/R$ is Step 2's correction again. As in Eq. P3
+# we add pseudo-counts, $a$ and $a'$, at default values $\bar V$ and $\bar\lambda$:
 #
 # $$
 # V \leftarrow \frac{\sum_x \hat m_x^2 + a \bar V}{\sum_x (1 - \hat v_x / V)(1 - 1/R) + a}, \qquad
@@ -309,7 +394,10 @@ show(
 # > 4. Move each site towards the one that matches the averaged slope and curvature (Eqs. W9, W5).
 # > 5. Refit the crowd (Eq. P3), $V$ and $\lambda$ (Eq. W10).
 #
-# Here it is in NumPy, with the same five steps marked.
+# Here it is in NumPy, with the same five steps marked. In the code, `pull` is $\nu$, `centre` and
+# `doubt` are the cavity's $m$ and $v$, `meant` is $r_n(s)$, and `force` and `curve` are the
+# $\alpha$ and $\beta$ of Eq. W9. A site's precision is capped at the mean of $s^2$, which is what
+# seeing $z_x$ itself would give.
 
 # %% tags=["hide-input"]
 say(f"```python\n{getsource(worths_twin.fit_worths)}```")
@@ -343,9 +431,16 @@ print(
 # exceed $\delta_j$, and a tied one must be smaller. The items left off a top-$k$ list are behind
 # the rest, in any order.
 #
-# **A liking for the first shown.** We add $\gamma_j$ to the perceived value of the item that was
-# shown first. Both $\gamma_j$ and $\ln \delta_j$ have Normal priors, whose means and variances are
-# learnt from the crowd.
+# **Position bias** is a liking for the item that was shown first. We add $\gamma_j$ to that item's
+# perceived value. With both changes, and $x$ shown first, Eq. W2 becomes
+#
+# $$
+# P(x \text{ wins}) = \Phi\!\left(\frac{s g + \gamma_j - \delta_j}{\sqrt 2}\right), \qquad
+# P(y \text{ wins}) = \Phi\!\left(\frac{-s g - \gamma_j - \delta_j}{\sqrt 2}\right),
+# $$
+#
+# and what is left is the chance of a tie. Both $\gamma_j$ and $\ln \delta_j$ have Normal priors,
+# whose means and variances are learnt from the crowd.
 #
 # **Items that recur, and people who return.** The same language models answer every prompt, and one
 # judge may see the same essay many times. A *hierarchical* prior covers both:
@@ -360,9 +455,14 @@ print(
 # \end{aligned} \tag{W11}
 # $$
 #
-# and $y$ takes the place of $u$ in Eq. W1. Each variance is learnt as in Eq. W10. A problem with
-# few votes now borrows from the others, by as much as items turn out to keep their worth. And a
-# person's hundredth vote on an item only tells us more about their own view, which is one opinion.
+# and $y$ takes the place of $u$ in Eq. W1. *Hierarchical* means that each level is the mean of the
+# prior for the next. Each variance is learnt as in Eq. W10. If $V_\text{problem}$ turns out small,
+# an item is worth much the same everywhere, and a problem with few votes can rely on the others.
+# The third level limits one person's say: a hundred votes by $j$ pin down $y_{ijx}$, but that is
+# still only one noisy view of $u_{ix}$.
+#
+# To test the first two levels, we simulate five recurring items with evenly spaced $w_x$, and see
+# whether the fit finds how much of the variance is theirs.
 
 # %% tags=["hide-input"]
 learnt = {}
@@ -388,11 +488,11 @@ show(
 
 # %% [markdown]
 # **Near rivals.** In a sports ladder only near rivals meet. Every gap that we see is then small,
-# and Eq. W10 would conclude
-# that all the worths are close. So on a long list each worth is first taken to be Normal about the
-# mean worth of the items that it met, a *conditional autoregression*
-# ([Besag, 1974](../book/bibliography.md)). That is kept only if the worths of items that met turn
-# out to be more alike than chance explains.
+# and Eq. W10 would conclude that all the worths are close, although the top and the bottom may be
+# far apart. So on a long list we first try another prior, in which each worth is Normal about the
+# mean worth of the items that it met, rather than about 0. Small gaps can then add up along the
+# ladder. This is a *conditional autoregression* ([Besag, 1974](../book/bibliography.md)). It is
+# kept only if the worths of items that met turn out to be more alike than chance explains.
 #
 # **Known answers** enter as the ballots of a person with a very high skill.
 #
@@ -403,13 +503,17 @@ show(
 # would be Eq. W7 again. That is a little too cautious, for two reasons, and the library corrects
 # both once the sweeps are over.
 #
-# - Close neighbours' worths are *correlated*, so their gap is better known than
-#   $\hat v_x + \hat v_y$ suggests. So the library gives each site a whole matrix of second
-#   derivatives, one for each pair of items, and inverts their sum to get the covariances.
-#   The same matrices correct the score.
+# - Close neighbours' worths are *correlated*: a ballot that puts them side by side suggests that
+#   both are high or both are low. The variance of their gap is really
+#   $\hat v_x + \hat v_y - 2 \operatorname{Cov}(u_x, u_y)$, which is smaller. To find the
+#   covariances, the library gives each site a matrix of precisions, with a cell for each pair of
+#   items. It adds those to the prior's and inverts the sum, just as one over a precision is a
+#   variance. The story's score (Eq. P4) is corrected in the same way.
 # - The posterior of a gap is *skewed*, as in the figure of Step 1: it has less mass below zero than
-#   its Normal stand-in. The library takes its shape from Eq. W2, for the ballots that order the
-#   pair, and gives it EP's mean and variance ([Cseke and Heskes, 2010](../book/bibliography.md)).
+#   its Normal stand-in. So the library multiplies together the curves of Eq. W2 for the ballots
+#   that order the pair, and a Normal factor chosen so that the product has EP's mean and variance
+#   ([Cseke and Heskes, 2010](../book/bibliography.md)). The chance is that product's share above
+#   zero.
 #
 # How close does that come? For three items we can find the exact posterior by *importance
 # sampling*: draw many worths from the prior, and weigh each draw by the likelihood of the ballots.
@@ -429,7 +533,7 @@ fig, ax = plt.subplots(figsize=(5.6, 2.8))
 ax.axhline(0, color=style.GREY, linewidth=0.8)
 ax.plot(exact, plain - exact, "x", color=style.ORANGE, markersize=4, label="independent Normals")
 ax.plot(exact, corrected - exact, "o", color=style.BLUE, markersize=3, label="corrected")
-ax.set(xlabel="Exact chance that one item is ahead of another", ylabel="Error")
+ax.set(xlabel="Exact chance that one item is ahead of another", ylabel="Estimate minus exact")
 ax.legend()
 show(
     fig,
@@ -444,7 +548,8 @@ show(
 # ## Summary
 #
 # - People report the order of worths seen through Normal noise, and skill scales the worths.
-# - EP stands a Normal site in for each ballot, and refits it against all the others.
+# - EP replaces each ballot by a Normal factor, its site, and refits it against the cavity: what the
+#   prior and all the other ballots say.
 # - That cavity also gives the leave-one-out evidence about skill, at no extra cost.
 # - Ties, position bias, recurring items and repeats are small changes to one model.
 #
