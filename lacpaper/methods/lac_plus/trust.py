@@ -7,7 +7,7 @@ import numpy as np
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Fit
 from lacpaper.core.tallies import ballot_agreements
-from lacpaper.methods.lac_plus.dependence import hearing, poll
+from lacpaper.methods.lac_plus.dependence import hearing, opinions, poll
 from lacpaper.methods.lac_plus.dependence.camps import camps_in_abilities, find_camps, mirrored
 from lacpaper.methods.lac_plus.dependence.copiers import find_copiers
 from lacpaper.methods.lac_plus.dependence.electorate import find_factions
@@ -16,13 +16,17 @@ from lacpaper.methods.lac_plus.dependence.idlers import find_idlers
 from lacpaper.methods.lac_plus.dependence.links import links_of, only_chance
 from lacpaper.methods.lac_plus.dependence.naming import with_groups
 from lacpaper.methods.lac_plus.dependence.voices import Voices, tau, voices_of
-from lacpaper.methods.lac_plus.known import Model, constants, with_gold
+from lacpaper.methods.lac_plus.known import Model, camp_weight, constants, with_gold
 from lacpaper.numerics.arrays import Ints
 
 MEANINGS = {
     "consensus": (
         "Confidence is the chance that many more annotators like these would settle on the same "
         "order. They may all be wrong together: only known answers (gold) can show that."
+    ),
+    "larger camp": (
+        "Confidence is the chance that, among many more annotators like these, the larger camp "
+        "would settle on the same order. Only known answers (gold) can show which camp is right."
     ),
     "fresh sample": (
         "Every vote counts alike, since the votes cannot say whom to believe. Confidence is the "
@@ -55,10 +59,12 @@ class Screening:
     """The ballots, with each group counting for what it adds."""
     groups: list[Group]
     as_votes: bool = False
-    """Whether skill cannot be told from opinion: in a poll, or between camps."""
+    """Whether skill cannot be told from opinion: in a poll, or between camps with no `division`."""
     only_chance: bool = False
     voices: Voices | None = None
     """Those of `heard`, if the fitted abilities may still show camps."""
+    division: opinions.Division | None = None
+    """Two distinct camps, each of which can be fitted by itself."""
 
 
 def screen(data: Ballots, known_crowd: bool = False) -> Screening:
@@ -72,7 +78,11 @@ def screen(data: Ballots, known_crowd: bool = False) -> Screening:
     voices, questions = voices_of(heard)
     camps = find_camps(voices)
     if camps and not (known_crowd and _mirror_images(camps)):
-        return Screening(heard, idlers + camps, as_votes=True)
+        division = None if poll.is_survey(heard) else opinions.divide(voices, camps)
+        if division is None:
+            return Screening(heard, idlers + camps, as_votes=True)
+        heard = hearing.with_one_voice(heard, division.copiers, questions)
+        return Screening(heard, idlers + camps + division.copiers, division=division)
     links = links_of(voices)
     copiers = find_copiers(voices, links)
     if only_chance(voices, links):
@@ -86,28 +96,68 @@ def screen(data: Ballots, known_crowd: bool = False) -> Screening:
 def trusted_fit(data: Ballots, gold: Ints | None, model: Model, known_crowd: bool = False) -> Fit:
     """Screen the crowd, fit the `model` to those who are heard, and test it on the (E,) gold."""
     crowd = screen(data, known_crowd)
-    heard, meaning = crowd.heard, "consensus"
-    fit = model(heard, None)
     camps = [group for group in crowd.groups if group.kind == "camp"]
-    backwards: list[Group] = []
-    if crowd.voices is not None:
-        abilities = fit.annotator_columns["ability"], fit.annotator_columns["ability_high"]
-        backwards = camps_in_abilities(crowd.voices, *abilities)
-    if gold is not None:
-        doubts = constants.MIRRORED_CAMPS if camps or backwards else constants.ONE_CROWD
-        if camps and not _mirror_images(camps):
-            fit, doubts = _as_the_votes_do(heard, fit, model)[0], constants.OTHER_CAMPS
-        fit = with_gold(heard, gold, model, fit, doubts)
-        meaning = "truth" if fit.params["consensus"] == "differs" else "tested consensus"
-    elif crowd.as_votes or backwards:
-        fit, meaning = _as_the_votes_do(heard, fit, model)
-    if heard is not data:
+    # Gold can turn a mirror image round, and then one fit of everybody makes use of both camps.
+    if crowd.division is not None and (gold is None or not _mirror_images(camps)):
+        fit, meaning = _camp_by_camp(crowd.heard, gold, model, crowd.division)
+    else:
+        fit = model(crowd.heard, None)
+        if crowd.voices is not None:
+            abilities = fit.annotator_columns["ability"], fit.annotator_columns["ability_high"]
+            camps = camps_in_abilities(crowd.voices, *abilities)
+            crowd = replace(crowd, groups=camps + crowd.groups, as_votes=bool(camps))
+        fit, meaning = _as_one_crowd(crowd, gold, model, fit, camps)
+    if crowd.heard is not data:
         fit = hearing.for_everyone(data, fit, crowd.groups)
     notes = (*[ONLY_CHANCE] * crowd.only_chance, *fit.notes, MEANINGS[meaning])
-    params = fit.params | {"confidence_of": meaning, "heard": heard}
-    if meaning not in ("consensus", "tested consensus"):
-        params.pop("prior", None)  # The model's skills were set aside, so they are not passed on.
-    return with_groups(data, replace(fit, notes=notes, params=params), backwards + crowd.groups)
+    params = fit.params | {"confidence_of": meaning, "heard": crowd.heard}
+    if meaning not in ("consensus", "tested consensus") or "camp_weight" in params:
+        params.pop("prior", None)  # No one model of everybody's skill stands, so none is passed on.
+    return with_groups(data, replace(fit, notes=notes, params=params), crowd.groups)
+
+
+def _as_one_crowd(
+    crowd: Screening, gold: Ints | None, model: Model, blind: Fit, camps: list[Group]
+) -> tuple[Fit, str]:
+    """The answer and its key in `MEANINGS`, from the fit of everybody without the gold."""
+    if gold is None:
+        return (
+            _as_the_votes_do(crowd.heard, blind, model) if crowd.as_votes else (blind, "consensus")
+        )
+    doubts = constants.MIRRORED_CAMPS if camps else constants.ONE_CROWD
+    if camps and not _mirror_images(camps):
+        blind, doubts = _as_the_votes_do(crowd.heard, blind, model)[0], constants.OTHER_CAMPS
+    return _tested(with_gold(crowd.heard, gold, model, blind, doubts))
+
+
+def _camp_by_camp(
+    data: Ballots, gold: Ints | None, model: Model, division: opinions.Division
+) -> tuple[Fit, str]:
+    """The answer and its key in `MEANINGS`, from a fit of each camp."""
+
+    def each_camp(ballots: Ballots, known: Ints | None) -> list[Fit]:
+        sides = division.sides[ballots.annotators]
+        return [model(hearing.without(ballots, sides != side), known) for side in (0, 1)]
+
+    def both_camps(ballots: Ballots, known: Ints | None) -> Fit:
+        return opinions.mixed(ballots, each_camp(ballots, known), division, weight)
+
+    blind = each_camp(data, None)
+    weight = division.weight if gold is None else camp_weight(data, gold, blind, division.weight)
+    fit, meaning = opinions.mixed(data, blind, division, weight), "larger camp"
+    if gold is not None:
+        fit, meaning = _tested(with_gold(data, gold, both_camps, fit, constants.DISTINCT_CAMPS))
+    note = (
+        f"Each camp was fitted by itself. Going by their sizes{' and the gold' * (gold is not None)}"
+        f", the first has a chance of {weight:.0%} of being the one to believe."
+    )
+    return replace(
+        fit, notes=(note, *fit.notes), params=fit.params | {"camp_weight": weight}
+    ), meaning
+
+
+def _tested(fit: Fit) -> tuple[Fit, str]:
+    return fit, "truth" if fit.params["consensus"] == "differs" else "tested consensus"
 
 
 def _mirror_images(camps: list[Group]) -> bool:

@@ -47,7 +47,7 @@ def with_beliefs(data: Ballots, fit: Fit, beliefs: list[Beliefs], kept: Bools | 
     columns = dict(fit.problem_columns)
     for name, values in {
         "confidence": [own.confidence for own in beliefs],
-        "doubt": [_doubt(own) for own in beliefs],
+        "doubt": [expected_wrong(own.pairs(), own.orders) for own in beliefs],
     }.items():
         columns[name] = merge(columns[name], data.per_problem(values), slice(None))
 
@@ -119,7 +119,7 @@ def position_shares(slots: Ints) -> Floats:
     return np.bincount(cells.ravel(), minlength=count * size**2).reshape(-1, size, size) / draws
 
 
-def _doubt(beliefs: Beliefs) -> Floats:
-    """(I,) the expected number of pairs that are the other way round."""
-    places = beliefs.orders.positions
-    return (beliefs.pairs() * (places[:, :, None] > places[:, None, :])).sum(axis=(1, 2))
+def expected_wrong(pairs: Floats, orders: Orders) -> Floats:
+    """(I,) the expected number of pairs that are the other way round, from (I, R, R) chances."""
+    places = orders.positions
+    return (pairs * (places[:, :, None] > places[:, None, :])).sum(axis=(1, 2))

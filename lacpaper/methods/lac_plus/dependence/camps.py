@@ -4,6 +4,8 @@ The line that divides the crowd is its first principal component. Any crowd can 
 line, so the cut is found on half of the questions and tested on the other half.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -11,7 +13,7 @@ from lacpaper.methods.lac_plus.dependence import constants
 from lacpaper.methods.lac_plus.dependence.copiers import shares_errors
 from lacpaper.methods.lac_plus.dependence.group import Group
 from lacpaper.methods.lac_plus.dependence.links import at_most
-from lacpaper.methods.lac_plus.dependence.voices import Voices, count_bits, tau
+from lacpaper.methods.lac_plus.dependence.voices import TRIALS, Voices, count_bits, tau
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.ragged import offsets_of, spans
@@ -30,7 +32,7 @@ def find_camps(voices: Voices) -> list[Group]:
         _apart(voices, net, both, trials) and _large(voices, sides, tau(net, both), sample[::2])
     ):
         return []
-    sides = _sides(voices, shared)
+    sides = _members(voices, _sides(voices, shared))
     net, both, _ = voices.meetings(shared, sides, 2)[:, 0]
     agreement = tau(net, both)
     if not (_large(voices, sides, agreement, shared) and alike_in_cohesion(agreement)):
@@ -69,6 +71,20 @@ def camps_of(sides: Ints, agreement: Floats, people: Floats) -> list[Group]:
         for side, who in enumerate(members)
     ]
     return sorted(camps, key=lambda camp: (-people[camp.members].sum(), -camp.agreement))
+
+
+def affinities(voices: Voices, sides: Ints) -> Floats:
+    """(J, 2) each person's tau with the opinion of each side: that with its other members, over the
+    square root of theirs with each other, which takes out their noise."""
+    net, both = voices.each_against(sides, 2)
+    within = [tau(net[sides == k, k].sum(), both[sides == k, k].sum()) for k in (0, 1)]
+    return tau(net, both) / np.sqrt(np.maximum(within, 1e-12))
+
+
+def opinion_correlation(camps: Sequence[Group]) -> float:
+    """The tau between two camps, with the noise inside each taken out."""
+    one, other = camps
+    return float(np.clip(one.expected / np.sqrt(one.agreement * other.agreement), -1, 1))
 
 
 def mirrored(between: float, one: float, other: float) -> bool:
@@ -113,11 +129,26 @@ def _apart(voices: Voices, net: Floats, both: Floats, trials: Floats) -> bool:
 def _sides(voices: Voices, questions: Ints) -> Ints:
     """(J,) 0 or 1, and -1 for those who lean to neither side."""
     leaning = _leanings(voices, questions)
-    sides = np.full(voices.n_people, -1)
-    for side, towards in enumerate((leaning, -leaning)):
-        if (towards > 0).any():
-            sides[towards > constants.CAMP_COHESION * towards[towards > 0].mean()] = side
-    return sides
+    return _nearest(np.column_stack([leaning, -leaning]))
+
+
+def _members(voices: Voices, sides: Ints) -> Ints:
+    """Move each person to the side whose opinion is nearer to theirs.
+
+    Somebody of little skill leans only a little, and is a member if chance cannot explain that.
+    """
+    leanings = affinities(voices, sides)
+    trials = np.bincount(voices.people, TRIALS[np.bitwise_count(voices.stated)], voices.n_people)
+    sure = leanings.max(axis=1) * np.sqrt(trials) > -ndtri(constants.FALSE_FLAG)
+    return np.where(sure, leanings.argmax(axis=1), _nearest(leanings))
+
+
+def _nearest(leanings: Floats) -> Ints:
+    """From (J, 2) leanings, the side to which each person leans more, or -1 if they barely do."""
+    sides, most = leanings.argmax(axis=1), leanings.max(axis=1)
+    leans = most > 0
+    usual = np.bincount(sides, most * leans, 2) / np.bincount(sides, leans, 2).clip(1)
+    return np.where(most > constants.CAMP_COHESION * usual[sides], sides, -1)
 
 
 def _leanings(voices: Voices, questions: Ints) -> Floats:

@@ -27,7 +27,7 @@ from lacpaper.methods.lac_plus.dependence.beliefs import (
 )
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.orders import Orders, by_score
-from lacpaper.numerics.ragged import offsets_of
+from lacpaper.numerics.ragged import offsets_of, sums
 
 
 class Count(NamedTuple):
@@ -52,8 +52,22 @@ def is_poll(data: Ballots) -> bool:
     """Whether many people cast one ballot each on a few questions, which says nothing of skill."""
     if len(data.problems) > data.n_annotators or np.bincount(data.annotators).max() > 1:
         return False
-    voters = np.bincount(data.problems, people_of(data)[data.annotators] * (data.lengths > 1))
+    voters = _voters(data)
     return voters.min() >= max(constants.POLL_VOTERS, len(voters)) and can_count(data)
+
+
+def is_survey(data: Ballots) -> bool:
+    """Whether a usual question has as many voters as there are questions. What is wanted then is
+    the people's opinion, even if each answered several, and not a truth that some know best."""
+    return bool(_voters(data).mean() >= len(data.sizes))
+
+
+def _voters(data: Ballots) -> Floats:
+    """(P,) the people who put some of each problem's items in order."""
+    said = np.flatnonzero(data.lengths > 1)
+    problems, who = data.problems[said], data.annotators[said]
+    first = (np.diff(problems, prepend=-1) != 0) | (np.diff(who, prepend=-1) != 0)
+    return sums(problems, people_of(data)[who] * first, len(data.sizes))
 
 
 def people_of(data: Ballots) -> Floats:

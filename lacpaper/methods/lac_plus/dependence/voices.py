@@ -12,7 +12,7 @@ import numpy as np
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.codes import number_keys
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.ragged import offsets_of, spans
 
@@ -49,6 +49,12 @@ class Voices:
         """(J + 1,) where each person's voices start, then (V,) those voices and their questions."""
         starts, voices = grouped(self.people, self.n_people)
         return starts, voices, np.repeat(np.arange(len(self.sizes)), self.sizes)[voices]
+
+    def only(self, chosen: Bools) -> "Voices":
+        """The voices of the (J,) chosen people. Questions and people keep their numbers."""
+        kept = chosen[self.people]
+        arrays = self.people[kept], self.ahead[kept], self.stated[kept]
+        return Voices(self.n_people, self.n_pairs, offsets_of(kept)[self.starts], *arrays)
 
     def questions_of(self, people: Ints, most: int) -> Ints:
         """Up to `most` of the questions that any of these people answered, evenly spread."""

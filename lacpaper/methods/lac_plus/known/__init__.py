@@ -6,11 +6,11 @@ differs from the truth. Under the first two the model is fitted again with the g
 third, `regression` learns the way from the votes to the truth.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit, ndtri
+from scipy.special import expit, logit, ndtri
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import UNRANKED
@@ -36,16 +36,12 @@ def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: const
     known, n_problems = known_pairs(data, gold), len(data.sizes)
     consensus = blind.pair_probabilities()
     foretold = pair_chances(data, consensus, known.ahead, known.behind)
-    stray = np.log(constants.STRAY_GOLD) + known.log_chances(
-        np.full_like(foretold, 0.5), n_problems
-    )
+    stray = _log_stray(known, n_problems)
     sound = {
-        name: np.log1p(-constants.STRAY_GOLD) + known.log_chances(chances, n_problems)
+        name: _log_sound(known, chances, n_problems)
         for name, chances in (("right", foretold), ("backwards", 1 - foretold))
     }
-    # The answer that speaks most against the consensus is not heard, so that it cannot decide.
-    heard = np.isin(np.arange(n_problems), known.problems)
-    heard[np.where(heard, sound["right"] - stray, np.inf).argmin()] = False
+    heard = _but_the_worst(known, sound["right"] - stray)
     scores = regression.scores_of(data, consensus, known)
     evidence = {name: np.logaddexp(logs, stray)[heard].sum() for name, logs in sound.items()}
     evidence["differs"] = regression.learn(scores, known.only(heard[known.problems])).evidence
@@ -75,6 +71,42 @@ def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: const
         params=fit.params | {"consensus": account},
         notes=(*fit.notes, *_notes(data, known, foretold, account, contradicted)),
     )
+
+
+def camp_weight(data: Ballots, gold: Ints, blind: Sequence[Fit], weight: float) -> float:
+    """Bayes' rule for which of two camps is right, from their fits without the (E,) gold.
+
+    `weight` is the chance of the first, before the gold and in what is returned.
+    """
+    known, n_problems, logs = known_pairs(data, gold), len(data.sizes), []
+    for fit in blind:
+        assert fit.pair_probabilities is not None
+        foretold = pair_chances(data, fit.pair_probabilities(), known.ahead, known.behind)
+        sound = _log_sound(known, foretold, n_problems)
+        logs.append(np.logaddexp(sound, _log_stray(known, n_problems)))
+    for_the_first = logs[0] - logs[1]
+    if lead := np.sign(round(weight - 0.5, 9)):
+        for_the_first *= _but_the_worst(known, lead * for_the_first)
+    return float(expit(logit(weight) + for_the_first.sum()))
+
+
+def _log_sound(known: KnownPairs, chances: Floats, n_problems: int) -> Floats:
+    """(P,) the log probability that a known answer is sound, and is as given."""
+    return np.log1p(-constants.STRAY_GOLD) + known.log_chances(chances, n_problems)
+
+
+def _log_stray(known: KnownPairs, n_problems: int) -> Floats:
+    """(P,) the log probability that it is stray, and is as given."""
+    coins = np.full(len(known.ahead), 0.5)
+    return np.log(constants.STRAY_GOLD) + known.log_chances(coins, n_problems)
+
+
+def _but_the_worst(known: KnownPairs, support: Floats) -> Bools:
+    """(P,) the known problems, less the one with the least `support` for what was believed before,
+    so that no single answer can overturn that."""
+    heard = np.isin(np.arange(len(support)), known.problems)
+    heard[np.where(heard, support, np.inf).argmin()] = False
+    return heard
 
 
 def _as_given(data: Ballots, fit: Fit, gold: Ints) -> Fit:

@@ -1,0 +1,163 @@
+"""A crowd of two distinct camps: the truth is the opinion of one of them, probably the larger.
+
+Pooled votes would give a blend that neither camp holds. So the model of skill is fitted to each
+camp alone, and the two posteriors are mixed. Each person is in the camp that is right with an
+unknown chance, which is uniform from a half to 1. The posterior that a camp of m is right, against
+one of n, is then P(Beta(m + 1, n + 1) > 1/2). That is also the chance that it is the larger camp
+among all the people that these were drawn from.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc
+
+from lacpaper.core.ballots import Ballots
+from lacpaper.core.fit import Duels, Fit
+from lacpaper.methods.lac_plus.dependence import constants
+from lacpaper.methods.lac_plus.dependence.beliefs import Beliefs, expected_wrong, with_beliefs
+from lacpaper.methods.lac_plus.dependence.camps import affinities, find_camps, opinion_correlation
+from lacpaper.methods.lac_plus.dependence.copiers import find_copiers
+from lacpaper.methods.lac_plus.dependence.group import Group
+from lacpaper.methods.lac_plus.dependence.links import links_of
+from lacpaper.methods.lac_plus.dependence.voices import Voices
+from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.orders import Orders
+
+
+class Division(NamedTuple):
+    """How a crowd divides between two distinct camps."""
+
+    sides: Ints
+    """(J,) the camp that each person is fitted with: 0, or 1 for the members of the second."""
+    copiers: list[Group]
+    """Those found inside either camp."""
+    voices: Ints
+    """(2,) each camp's firm members, with a group of copiers as one."""
+    correlation: float
+    """Of the two camps' opinions."""
+
+    @property
+    def weight(self) -> float:
+        """The chance that the first camp is the one that is right."""
+        return float(betainc(self.voices[1] + 1, self.voices[0] + 1, 0.5))
+
+
+def divide(voices: Voices, camps: Sequence[Group]) -> Division | None:
+    """None if the two camps do not account for the crowd, so that neither can speak for it.
+
+    That is so if one of them divides again, or if the people who lie between them are enough to
+    decide which is the larger.
+    """
+    members = np.full(voices.n_people, -1)
+    for side, camp in enumerate(camps):
+        members[camp.members] = side
+    sides = members.clip(0)
+    parts = [voices.only(sides == side) for side in (0, 1)]
+    if any(find_camps(part) for part in parts):
+        return None
+    copiers = [group for part in parts for group in find_copiers(part, links_of(part))]
+    counted = members >= 0
+    for group in copiers:
+        counted[group.members[1:]] = False
+    further, nearer = np.sort(affinities(voices, members), axis=1).T
+    firm = further < constants.CAMP_CORRELATION * nearer
+    sizes = np.bincount(sides[counted & firm], minlength=2)
+    if (counted & ~firm).sum() >= max(abs(sizes[0] - sizes[1]), 1):
+        return None
+    return Division(sides, copiers, sizes, opinion_correlation(camps))
+
+
+def mixed(data: Ballots, fits: Sequence[Fit], division: Division, weight: float) -> Fit:
+    """One fit from those of the two camps, given the chance that the first is right."""
+    one, other = fits
+    first = division.sides == 0
+    pairs = [fit.pair_probabilities() for fit in fits if fit.pair_probabilities]
+    places = [cache(fit.position_probabilities) for fit in fits if fit.position_probabilities]
+
+    def positions(number: int) -> Floats:
+        return weight * places[0]()[number] + (1 - weight) * places[1]()[number]
+
+    beliefs = []
+    for number, lists in enumerate(data.lists):
+        opinions = [
+            _Opinion(
+                fit.orders[number], fit.problem_columns["confidence"][lists.problems], table[number]
+            )
+            for fit, table in zip(fits, pairs, strict=True)
+        ]
+        orders, confidence, chances = _mixed_opinion(opinions, weight)
+        beliefs.append(Beliefs(orders, confidence, chances.copy, partial(positions, number)))
+
+    def predict(duels: Duels) -> Floats:
+        assert one.predict is not None and other.predict is not None
+        share = division.voices[0] / division.voices.sum()
+        if (who := duels.annotators) is not None:
+            share = np.where(who < 0, share, first[who])
+        return share * one.predict(duels) + (1 - share) * other.predict(duels)
+
+    return replace(
+        with_beliefs(data, one, beliefs),
+        annotator_columns=_annotator_columns(fits, division, weight),
+        params=one.params | {"skill": one.params["skill"].where(first, other.params["skill"])},
+        converged=one.converged and other.converged,
+        predict=predict,
+    )
+
+
+def _annotator_columns(
+    fits: Sequence[Fit], division: Division, weight: float
+) -> dict[str, np.ndarray]:
+    """What each person's own camp says of them. Their ability with the truth is that if their camp
+    is right, and that times the correlation of the two opinions if it is not."""
+    first, (one, other) = division.sides == 0, (fit.annotator_columns for fit in fits)
+    columns = {name: np.where(first, values, other[name]) for name, values in one.items()}
+    right = np.where(first, weight, 1 - weight)
+    ability = columns["ability"] * (right + (1 - right) * division.correlation)
+    limits = np.array([columns["ability_low"], columns["ability_high"]])
+    if_wrong = limits * division.correlation
+    # The 95 % interval takes in each of the two cases that is too probable to lie in its tail.
+    ends = np.vstack(
+        [
+            np.where(right > 0.025, limits, if_wrong),
+            np.where(right < 0.975, if_wrong, limits),
+            ability,
+        ]
+    )
+    return columns | {
+        "ability": ability,
+        "ability_low": ends.min(axis=0),
+        "ability_high": ends.max(axis=0),
+    }
+
+
+class _Opinion(NamedTuple):
+    """A posterior on one of `Ballots.lists`, as in `Beliefs`."""
+
+    orders: Orders
+    confidence: Floats
+    pairs: Floats
+
+    def chance_of(self, slots: Ints) -> Floats:
+        """(I,) the chance of these orders. For any but its own it is worked out from the pairs, in
+        a way that is exact for two items and in Plackett and Luce's model."""
+        rows = np.arange(len(slots))[:, None, None]
+        ahead = self.pairs[rows, slots[:, :, None], slots[:, None, :]].clip(1e-12)
+        picked = 1 / (1 + np.triu(1 / ahead - 1, 1).sum(axis=2))
+        another = np.minimum(picked.prod(axis=1), 1 - self.confidence)
+        return np.where((slots == self.orders.slots).all(axis=1), self.confidence, another)
+
+
+def _mixed_opinion(opinions: Sequence[_Opinion], weight: float) -> _Opinion:
+    """Of the two camps' orders, take the one with fewer pairs expected to be wrong."""
+    one, other = opinions
+    pairs = weight * one.pairs + (1 - weight) * other.pairs
+    lead = (expected_wrong(pairs, other.orders) - expected_wrong(pairs, one.orders)).round(9)
+    slots = np.where(lead[:, None] >= 0, one.orders.slots, other.orders.slots)
+    level = (lead == 0) & (one.orders.slots != other.orders.slots).any(axis=1)
+    tied = np.where(lead >= 0, one.orders.tied, other.orders.tied) | level
+    confidence = weight * one.chance_of(slots) + (1 - weight) * other.chance_of(slots)
+    return _Opinion(Orders(slots, tied), confidence, pairs)
