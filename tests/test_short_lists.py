@@ -1,15 +1,16 @@
 """Short lists are read as top-k where being named goes with being ranked high, and only there."""
 
+from collections import Counter
 from contextlib import suppress
-from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chisquare, kendalltau
+from scipy.stats import chisquare, kendalltau, kstest
 
 import lacpaper
-from lacpaper.core.short_lists import evidence, lone_names_by_chance, settled
+from lacpaper.core.naming import Naming, even_by_chance
+from lacpaper.core.short_lists import settled
 from lacpaper.encoding import encode
 from lacpaper.frames import long_frame
 
@@ -59,37 +60,54 @@ def test_comparisons_and_sets_that_were_shown_are_never_top_k():
 def test_lone_names_are_top_k_when_they_favour_an_item():
     lists = [["a"]] * 12 + [["b"], ["b", "c", "a"], ["c", "b", "a"]]
     data = encode(long_frame(lists))
-    assert lone_names_by_chance(data, data.lengths == 1) == pytest.approx(chisquare([12, 1, 0])[1])
+    assert even_by_chance(data, data.lengths == 1) == pytest.approx(chisquare([12, 1, 0])[1])
     assert lacpaper.aggregate(lists, "borda").rankings["item"][0] == "a"
 
 
-def test_the_statistic_agrees_with_every_pairing_written_out():
-    votes = crowd(1, (1, 40, 5), 3, chosen=True)
-    place = votes.groupby("annotator")["rank"].rank()
-    standing = (2 - place).groupby(votes["item"]).mean().to_numpy()
-    named = votes.groupby("item").size().to_numpy()
-    weights = named / (named + 10)
-    one, other = (
-        np.sqrt(weights) * (v - np.average(v, weights=weights)) for v in (named, standing)
-    )
-    pairings = [one @ other[list(order)] for order in permutations(range(len(named)))]
-    data = encode(votes)
-    found = evidence(data, data.lengths > 0)
-    assert found.over_items == pytest.approx(pairings[0] / np.std(pairings), rel=0.05)
-    table = np.cov(named, standing, aweights=weights)
-    assert found.correlation == pytest.approx(table[0, 1] / np.sqrt(table[0, 0] * table[1, 1]))
+def test_both_tests_have_their_stated_laws_when_lists_are_random_samples():
+    crowds = [encode(crowd(seed, (1, 200, 6), 3, chosen=False)) for seed in range(150)]
+    assert kstest([even_by_chance(d, d.lengths > 0) for d in crowds], "uniform").pvalue > 0.01
+    assert kstest([Naming(d, d.lengths > 0).deviations for d in crowds], "norm").pvalue > 0.01
 
 
-@pytest.mark.parametrize("shape", [(1, 300, 10), (30, 20, 10)])
-def test_items_that_were_assigned_unevenly_are_seldom_top_k(shape):
-    misread = 0
-    for seed in range(60):
+def test_the_expected_standings_are_those_of_a_plackett_luce_crowd():
+    rng = np.random.default_rng(0)
+    times = rng.exponential(size=(20_000, 20)) / np.geomspace(1, 50, 20)
+    data = encode(long_frame(np.argsort(times, axis=1)[:, :8], "orderings"))
+    naming = Naming(data, data.lengths > 0)
+    gap = naming.standing - naming.expected(guessed=0)
+    assert gap.std() < naming.standing.std() / 4
+
+
+def readings(shape, favoured, crowds):
+    """How crowds are read whose people see some items more often, whatever their worth."""
+    found = Counter()
+    for seed in range(crowds):
         rng = np.random.default_rng(seed)
         worth, popularity = rng.normal(size=(2, shape[2]))
-        item = np.argsort(-popularity - rng.gumbel(size=shape), axis=2)[..., :3]
+        item = np.argsort(-favoured * popularity - rng.gumbel(size=shape), axis=2)[..., :3]
         problem, annotator, _ = np.indices(item.shape)
         columns = {"problem": problem, "annotator": annotator, "item": item}
         columns["rank"] = worth[item] + rng.normal(size=item.shape)
+        try:
+            found[is_top_k(pd.DataFrame({k: v.ravel() for k, v in columns.items()}))] += 1
+        except lacpaper.InputError:
+            found["asked"] += 1
+    return found
+
+
+@pytest.mark.parametrize("shape", [(1, 300, 10), (1, 300, 30), (30, 20, 10)])
+def test_items_that_were_assigned_unevenly_are_subsets_or_asked_about(shape):
+    found = readings(shape, favoured=1, crowds=60)
+    assert found[True] <= 1 and found[False] > found["asked"] > 0
+    assert readings(shape, favoured=0, crowds=10) == {False: 10}
+
+
+def test_a_top_three_is_never_taken_for_subsets_because_some_people_guess():
+    for seed in range(10):
+        careful = crowd(seed, (1, 200, 10), 3, chosen=True)
+        guessing = crowd(seed, (1, 100, 10), 3, chosen=False)
+        guessing["annotator"] += 200
+        guessing["rank"] = np.tile([1, 2, 3], 100)
         with suppress(lacpaper.InputError):
-            misread += is_top_k(pd.DataFrame({k: v.ravel() for k, v in columns.items()}))
-    assert misread <= 2
+            assert is_top_k(pd.concat([careful, guessing]))
