@@ -47,7 +47,8 @@ jobs:
       - id: deploy
         uses: actions/deploy-pages@v5
 
-  # Colab and Binder open the notebooks from this branch, which each run replaces.
+  # Colab and Binder open the notebooks from this branch. Colab offers to save to it too, so the
+  # job only adds a commit: it deletes no file, and never forces the push.
   notebooks:
     if: github.event_name == 'push'
     needs: test
@@ -62,9 +63,13 @@ jobs:
           name: github-pages
           path: ${{ runner.temp }}
       - run: |
-          git switch --orphan published-notebooks
+          if git fetch --depth 1 origin published-notebooks; then
+            git switch --create published-notebooks FETCH_HEAD
+          else
+            git switch --orphan published-notebooks
+          fi
           tar --extract --file "$RUNNER_TEMP/artifact.tar" --strip-components 2 ./downloads
           git add --all
           git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com \
-            commit --message "Publish the notebooks of $GITHUB_SHA"
-          git push --force origin published-notebooks
+            commit --allow-empty --message "Publish the notebooks of $GITHUB_SHA"
+          git push origin published-notebooks
