@@ -3,19 +3,17 @@
 import os
 import shutil
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from time import perf_counter
 
 import click
 import pandas as pd
-from nbclient.exceptions import CellExecutionError
 
 from book.tooling import site
 from book.tooling.chapters import BUILD, FRESH, ROOT, Chapter, all_chapters
 from book.tooling.conventions import faults
-from book.tooling.marked import assignments
+from book.tooling.marked import assignments, otter_tests
 from book.tooling.portable import Repository, write_notebooks
+from book.tooling.running import run_chapters
 from book.tooling.slides import write_slides
 from book.tooling.students import for_students
 from lacpaper.teaching.export import EXPORT_VARIABLE
@@ -35,7 +33,7 @@ def build(stored: bool) -> None:
     """Execute every chapter afresh and build the site in _build/html."""
     if not stored:
         shutil.rmtree(FRESH, ignore_errors=True)
-        _run(all_chapters(), FRESH)
+        run_chapters(all_chapters(), FRESH)
     folder = BUILD / ("stored" if stored else "html")
     if not site.build(folder, fresh_outputs=not stored):
         raise click.ClickException("The site was built with warnings, shown above.")
@@ -47,7 +45,7 @@ def build(stored: bool) -> None:
 def refresh(names: Sequence[str]) -> None:
     """Execute the named chapters, or all, and store their outputs in notebooks/."""
     chapters = _chosen(names)
-    _run(chapters, ROOT / "notebooks")
+    run_chapters(chapters, ROOT / "notebooks")
     if found := [f"{chapter.name}: {fault}" for chapter in chapters for fault in faults(chapter)]:
         raise click.ClickException("\n".join(found))
 
@@ -79,8 +77,8 @@ def students(folder: Path) -> None:
 @click.option("--seed", type=click.IntRange(min=0), help="Repeat a draw. Keep it secret.")
 @click.option("--to", "folder", type=_FOLDER, default="_build/marked", show_default=True)
 def marked(size: int, seed: int | None, folder: Path) -> None:
-    """Write an assignment for each student of a class of SIZE, and the key to them all."""
-    key, handouts = folder / "key.csv", folder / "handouts"
+    """Write an assignment for each student of a class of SIZE, the key, and tests for Otter."""
+    key, handouts, tests = folder / "key.csv", folder / "handouts", folder / "tests"
     if key.exists():
         raise click.ClickException(
             f"{key} may be the only key to work that is already set. Move {folder} away first."
@@ -91,7 +89,11 @@ def marked(size: int, seed: int | None, folder: Path) -> None:
     pd.DataFrame([{"notebook": name} | each.key for name, each in drawn.items()]).to_csv(
         key, index=False
     )
-    click.echo(f"Give each student one notebook from {handouts}, and keep {key}")
+    for name, each in drawn.items():
+        (tests / name).mkdir(parents=True, exist_ok=True)
+        for question, source in otter_tests(each.key).items():
+            (tests / name / f"{question}.py").write_text(source, encoding="utf-8")
+    click.echo(f"Give each student one notebook from {handouts}. Keep {key} and {tests}")
 
 
 @main.command()
@@ -108,7 +110,7 @@ def export(names: Sequence[str], folder: Path) -> None:
     """Execute the named chapters, or all, saving tables (CSV, LaTeX) and figures (PDF, PNG)."""
     os.environ[EXPORT_VARIABLE] = str(folder)
     chapters = _chosen(names)
-    left_out = _run(chapters, FRESH)
+    left_out = run_chapters(chapters, FRESH)
     if len(left_out) < len(chapters):
         click.echo(f"The tables and figures are in {folder}")
     if left_out:
@@ -117,37 +119,6 @@ def export(names: Sequence[str], folder: Path) -> None:
 
 def _chosen(names: Sequence[str]) -> list[Chapter]:
     return [Chapter(name) for name in names] or all_chapters()
-
-
-def _run(chapters: list[Chapter], folder: Path) -> list[str]:
-    """Execute chapters into `folder`, one for each core, and name those left for want of data."""
-    chapters = sorted(chapters, key=_turn)
-    left_out = []
-
-    def succeeds(chapter: Chapter) -> bool:
-        start = perf_counter()
-        if missing := chapter.missing_data():
-            click.echo(f"{chapter.name}: not rerun, for want of {', '.join(missing)}")
-            left_out.append(chapter.name)
-            return True
-        try:
-            chapter.run(folder / chapter.stored.name)
-        except CellExecutionError as error:
-            click.echo(f"{chapter.name}: {error}", err=True)
-            return False
-        click.echo(f"{chapter.name}: {perf_counter() - start:.0f} s")
-        return True
-
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        outcomes = zip(chapters, pool.map(succeeds, chapters), strict=True)
-        if failed := [chapter.name for chapter, passed in outcomes if not passed]:
-            raise click.ClickException(f"These chapters failed: {', '.join(failed)}.")
-    return sorted(left_out)
-
-
-def _turn(chapter: Chapter) -> tuple[bool, bool]:
-    """While the first chapter compiles LAC+ into Numba's cache, run those that do without it."""
-    return chapter.name != "first_aggregation", "lac+" in chapter.source.read_text("utf-8").lower()
 
 
 if __name__ == "__main__":

@@ -55,9 +55,9 @@ class Exercise:
         )
 
 
-def stub(asked: dict[str, str]) -> str:
+def stub(asked: dict[str, str], variable: str = "my_answers") -> str:
     """A cell to work in, which ends with a blank for each question."""
-    lines = ["# Your work goes here.", "", "my_answers = {"]
+    lines = ["# Your work goes here.", "", f"{variable} = {{"]
     for name, ask in asked.items():
         lines += [*(f"    # {line}" for line in wrap(ask, 80)), f'    "{name}": ...,']
     return "\n".join([*lines, "}"])

@@ -15,6 +15,7 @@ from book.tooling.exercises import stub
 _ITEMS = "ABCDE"
 _KNOWN = 12
 _PROBLEM = "q20"
+_TOLERANCE = 0.0015  # The last of three decimal places may be rounded either way.
 
 _OPENING = f"""\
 # Assignment {{number}}: a crowd of your own
@@ -87,6 +88,22 @@ def assignments(students: int, seed: int | None) -> Iterator[Assignment]:
         yield Assignment(_notebook(number, orders), _key(orders) | roles)
 
 
+def otter_tests(key: dict[str, str | float]) -> dict[str, str]:
+    """By question, the source of a test in Otter's "OK format", which is a doctest in a dict."""
+    tests = {}
+    for part, asked in enumerate(_PARTS.values(), start=1):
+        for name in asked:
+            given, right = f"part_{part}[{name!r}]", key[name]
+            if isinstance(right, str):
+                passes = f"str({given}).strip().lower() == {right!r}"
+            else:
+                passes = f"bool(abs({given} - {right}) < {_TOLERANCE})"
+            suite = {"type": "doctest", "cases": [{"code": f">>> {passes}\nTrue"}]}
+            test = {"name": name, "points": 1, "suites": [suite]}
+            tests[name] = f"OK_FORMAT = True\n\ntest = {test!r}\n"
+    return tests
+
+
 def _crowd(rng: np.random.Generator) -> tuple[pd.DataFrame, dict[str, str]]:
     """The orders, a row for each problem, and who plays which part."""
     # The honest are Thurstone judges, all of them good enough to be told from the guesser.
@@ -133,5 +150,5 @@ def _notebook(number: int, orders: pd.DataFrame) -> NotebookNode:
     ]
     for part, (title, asked) in enumerate(_PARTS.items(), start=1):
         cells.append(new_markdown_cell(f"## Part {part}: {title}"))
-        cells.append(new_code_cell(stub(asked) + "\nmy_answers"))
+        cells.append(new_code_cell(f"{stub(asked, f'part_{part}')}\npart_{part}"))
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
