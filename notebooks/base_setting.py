@@ -54,10 +54,11 @@ from lacpaper.teaching.verdicts import verdicts
 # \text{SE} = \sqrt{\frac{s_p^2}{5} + \frac{s_o^2}{n}}.
 # $$
 #
-# If both ran the same experiment, the gap is within two standard errors about 19 times in 20, and
-# we say that it is *within the noise*. A rerun from a description also differs in small details, so
-# we count a cell as *reproduced* if it is within the noise or within 3 points. To judge a whole row
-# we use its *mean distance*: the size of the gap, whatever its sign, averaged over the row's cells.
+# If both ran the same experiment, the gap is within two standard errors about 19 times in 20
+# (somewhat less often, since five trials give only a rough $s_p$), and we say that it is *within
+# the noise*. A rerun from a description also differs in small details, so we count a cell as
+# *reproduced* if it is within the noise or within 3 points. To judge a whole row we use its *mean
+# distance*: the size of the gap, whatever its sign, averaged over the row's cells.
 #
 # ## The settings
 #
@@ -345,4 +346,4 @@ pair = {name: PAPER_ROWS[name] for name in ("CondorcetFuse", "BradleyTerry")}
 cheat = summarise(sweep([BASE | {"quality": 0.3}], pair, seeds=20), []).set_index("method")
 miss = (cheat["ours"] - means[3, 5]).dropna()
 assert abs(miss["CondorcetFuse"]) < 2 and miss["BradleyTerry"] < -8
-print(miss.round(1).to_dict())
+print("At e = 0.3, ours less the printed cell, in points:", miss.round(1).to_dict())

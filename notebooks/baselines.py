@@ -157,17 +157,25 @@ quicksort(items)
 # never count as more than about $\alpha$ independent ones. This is called *tempering* the
 # likelihood.
 #
-# The best worths again balance what happened against what was expected. Let $c_a$ count the draws
-# that $a$ won, which is all its places but the last ones. Let its *exposure* $x_a$ be the sum of
-# 1 / (worth still left) over the draws that it took part in, so that $w_a x_a$ is the number that
-# it was expected to win. With the power $\gamma = \alpha / (\alpha + n)$, we repeat the update
+# The best worths again balance what happened against what was expected. Call the filling of one
+# place a *draw*. Item $a$ wins one draw in each ranking, unless it comes last; let $c_a$ count its
+# wins. In a draw among the items $S$, its chance was $w_a$ over their total worth. So it was
+# expected to win $w_a x_a$ draws, where its *exposure* is
+#
+# $$
+# x_a = \sum_{\text{draws with } a \in S} \; \frac{1}{\sum_{b \in S} w_b}.
+# $$
+#
+# Wins and expected wins are equal when $w_a = c_a / x_a$. But $x_a$ itself depends on the worths,
+# so we must go round several times. With the power $\gamma = \alpha / (\alpha + n)$, we repeat the
+# update
 #
 # $$
 # w_a \leftarrow \frac{\gamma \, c_a}{\gamma \, x_a + 2},
 # $$
 #
-# and rescale the worths to a mean of 1. The 2 comes from a prior on each worth, the Gamma(1, 2)
-# distribution, which keeps it finite.
+# and rescale the worths to a mean of 1. The 2 comes from a prior on each worth, with a density
+# proportional to $e^{-2w}$, which keeps it finite.
 
 # %%
 alpha = 1000
@@ -203,7 +211,7 @@ table(
 # vary by data set, are our choice.
 
 # %%
-library("coarsenrank")[1].problems["alpha"].item()
+print("The DIC chooses alpha =", library("coarsenrank")[1].problems["alpha"].item())
 
 # %% [markdown]
 # ## St.Agg: soften each ranking
@@ -294,13 +302,15 @@ while answer not in rounds:
 assert answer == library("crowdagg")[0]
 table(
     pd.DataFrame(rounds, ranks.index).T.rename_axis("Answer so far"),
-    caption="The qualities $h$, round by round. The majority's rankings gain weight and settle it.",
+    caption="The qualities $h$, round by round. Rankings that agree with the answer gain weight.",
     name="baselines-qualities",
 )
 
 # %% [markdown]
-# The original maximises a ranking measure, rank-biased precision with $p = 0.95$, by solving an
-# assignment problem. In our reconstruction a sort gives the same optimum whatever $p$ is
+# The original does not sort. It solves an
+# [assignment problem](lac_implementation.ipynb#the-best-order-is-an-assignment) to find the order
+# with the highest *rank-biased precision*, a score in which each place counts $p = 0.95$ times as
+# much as the one above it. In our reconstruction a sort gives the same order whatever $p$ is
 # (Exercise 2).
 #
 # ## Side by side
@@ -327,7 +337,9 @@ table(
 # %% [markdown]
 # For evidence we need many crowds. `sweep` takes a list of settings, some methods and a number of
 # seeds. It draws one crowd for each setting and seed, runs every method on that same crowd, and
-# returns a row for each run. All the tables in this part of the book are made this way.
+# returns a row for each run. All the tables in this part of the book are made this way. We try the
+# paper's crowd, and [a Mallows crowd](synthetic_procedure.ipynb#two-other-kinds-of-crowd), whose
+# annotators swap neighbours.
 
 # %%
 methods = BASELINES | {"One annotator": one_annotator}

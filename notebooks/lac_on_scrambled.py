@@ -9,10 +9,11 @@
 # So far every annotator in this book has been made up, first by hand and then by a random number
 # generator. It is time to meet some people.
 #
-# In 2016, workers on Mechanical Turk were given English sentences that had been cut into chunks and
-# shuffled, and were paid to put them back in order. Each sentence is a problem, each chunk is an
-# item, and the original sentence is the truth. This is the nearest public thing that we know of to
-# the LAC paper's own ParaRank, in which people ordered the sentences of a paragraph.
+# In 2016, workers on Mechanical Turk, a website for small paid tasks, were given English sentences
+# that had been cut into chunks and shuffled, and were paid to put them back in order. Each sentence
+# is a problem, each chunk is an item, and the original sentence is the truth. This is the nearest
+# public thing that we know of to the LAC paper's own ParaRank, in which people ordered the
+# sentences of a paragraph.
 #
 # **What you will learn**
 #
@@ -108,7 +109,8 @@ say(f"""
 # %% [markdown]
 # ## Three methods, side by side
 #
-# The calls are the same as ever. LAC and Kemeny are both exact here, even on the longest sentence.
+# The calls are the same as ever. LAC and Kemeny both find their best order exactly, with no
+# approximate search, even on the longest sentence.
 
 # %%
 methods = ["borda", "kemeny", "lac"]
@@ -137,10 +139,10 @@ table(
 )
 
 # %% [markdown]
-# The methods finish in the same order as on the simulated crowds. By position accuracy, Borda with
-# all the votes is no better than one worker. By Kendall's tau it is clearly better, and the three
-# methods are close. The measures differ because moving one chunk across a sentence shifts every
-# chunk in between, which costs many positions but few pairs.
+# The methods finish in the same order as on the paper's simulated crowd. By position accuracy,
+# Borda with all the votes is no better than one worker. By Kendall's tau it is better, and the
+# three methods are close. The measures differ because moving one chunk across a sentence shifts
+# every chunk in between, which costs many positions but few pairs.
 #
 # ## Could it be luck?
 #

@@ -67,7 +67,9 @@ for ability in (True, False):
     print(f"ability={ability}: {lacpaper.metrics.exact_match(result.rankings, truth):.0%} right")
 
 # %% [markdown]
-# For a fair test we use three kinds of simulated crowd, since a part might matter on only one:
+# For a fair test we use
+# [three kinds of simulated crowd](synthetic_procedure.ipynb#two-other-kinds-of-crowd), since a part
+# might matter on only one:
 #
 # - **the paper's**, at its base setting, with three rankings a problem;
 # - **Mallows** annotators, who swap neighbours, each at their own rate;
@@ -103,7 +105,7 @@ show(
     fig,
     alt="Dot plot of the change in accuracy for six variants on three crowds. Removing Pi lowers "
     "it, removing Delta raises it, and theta and the distance term hardly matter.",
-    caption="A dot to the right of the line means that LAC is better *without* that part. Bars "
+    caption="A dot to the right of the line is a variant that beats the whole of LAC. Bars "
     "are 95% intervals.",
     name="model-parts-effects",
 )
@@ -265,8 +267,13 @@ show(
 #
 # Eq. 10 gives a probability for the order that LAC returns. If that were a confidence, answers
 # given 90% would be wholly right nine times in ten. A probability that keeps this promise is called
-# **calibrated**. As a first check, we compare the mean posterior with how often the answers are
-# wholly right.
+# **calibrated**. In symbols, for every level $c$,
+#
+# $$
+# P(\text{the answer is right} \mid \text{its posterior is } c) = c.
+# $$
+#
+# As a first check, we compare the mean posterior with how often the answers are wholly right.
 
 # %%
 belief = 100 * runs.groupby(["kind", "method"])[["posterior", "exact"]].mean()
@@ -328,10 +335,10 @@ say(rf"""On the Mallows crowd LAC is {sure:.0f}% sure and {right:.0f}% right. Pa
 # O\big(I\,R!\,\eta J + R!\,I + R^3 J I\big).
 # $$
 #
-# The first term is the E-step, and we can check it on paper. Each of the $I$ problems has $R!$
-# candidates, and each candidate is scored against $\eta J$ votes. But a score is not one step: Eq.
-# 7 is a product of $R$ factors. As written, then, the E-step takes $I \, R! \, \eta J \, R$ steps,
-# and the bound lacks a factor $R$.
+# Here $O(x)$ means "at most a constant times $x$". The first term is the E-step, and we can check
+# it on paper. Each of the $I$ problems has $R!$ candidates, and each candidate is scored against
+# $\eta J$ votes. But a score is not one step: Eq. 7 is a product of $R$ factors. As written, then,
+# the E-step takes $I \, R! \, \eta J \, R$ steps, and the bound lacks a factor $R$.
 #
 # The bound can still be met by rearranging the work. First gather the votes into
 # [one table](lac_implementation.ipynb#one-table-scores-every-order), in $\eta J R^2$ steps. Then
@@ -424,7 +431,8 @@ table(
 # - EM does improve on its start: by much with matrices indexed by position, and by little with
 #   items.
 # - Its posterior is far too sure to be used as a confidence.
-# - Its cost is at most linear in the rankings, and need not be factorial in the items.
+# - Its time grows no faster than the number of rankings. With $\theta$ uniform, it grows like
+#   $R\,2^R$ in the number of items, and not like $R!$.
 #
 # ## Exercises
 #
@@ -486,4 +494,4 @@ rich = [{"kind": "thurstone", "problems": 200, "annotators": 30, "ratio": 1}]
 pair = {name: PARTS[name] for name in ("All of LAC", "Without Delta")}
 found = 100 * sweep(rich, pair, seeds=10).groupby("method")["accuracy"].mean()
 assert found["Without Delta"] > found["All of LAC"]
-print(found.round(1).to_dict())
+print(f"With Delta: {found['All of LAC']:.1f}%. Without: {found['Without Delta']:.1f}%.")

@@ -17,7 +17,7 @@
 #
 # - what the paper found on its own crowd, and how much of that carries over;
 # - how to put an interval on a difference between two methods by resampling problems;
-# - what no aggregation method can do.
+# - what the votes alone cannot tell any method.
 #
 # **What you need:** [the five baselines](baselines.ipynb) and
 # [LAC on scrambled sentences](lac_on_scrambled.ipynb).
@@ -81,9 +81,10 @@ table(
 # it [returned one annotator's ranking](table_5.ipynb#the-row-that-does-not-learn).
 #
 # Only the arithmetic can be checked. Ten rankings of each of 600 paragraphs would be 6,000, close
-# to the 5,981 printed, and 5,981 over 25 annotators is the printed 239 each. The cost does not add
-# up. Section 4.4 says that 2 RMB a ranking came to 20,000 RMB, and the product is 11,962. The rest
-# may be the platform's fee or the experts' pay; the paper does not say.
+# to the 5,981 printed, and 5,981 over 25 annotators is the printed 239 each. The cost is less
+# clear. Section 4.4 gives a price of 2 RMB (Chinese yuan) a ranking and a total of 20,000 RMB, but
+# 5,981 rankings at that price come to 11,962. The rest may be the platform's fee or the experts'
+# pay; the paper does not say.
 
 # %%
 say(withheld("the verdicts on ParaRank") if PARARANK else verdicts(pararank_claims()))
@@ -128,9 +129,11 @@ table(
 #
 # As in the paper's Table 9, each method aggregates all the rankings, and is scored by position
 # accuracy. The paper picks each method's parameters on a validation set; we tune nothing. With so
-# few problems, luck in their choice matters. To measure it we use [the
-# bootstrap](lac_on_scrambled.ipynb#could-it-be-luck): we draw the scored problems again with
-# replacement, 2,000 times, and keep the middle 95% of the accuracies.
+# few problems, luck in their choice matters. To measure it we use
+# [the bootstrap](lac_on_scrambled.ipynb#could-it-be-luck): we draw the scored problems again with
+# replacement, 2,000 times, and keep the middle 95% of the accuracies. The row "One annotator"
+# copies one ranking of each problem, picked at random, so on scrambled it differs a little from the
+# last chapter's average over all such picks.
 
 # %%
 found = pd.concat({name: accuracies(crowd) for name, crowd in crowds.items()}, names=["crowd"])
@@ -267,8 +270,8 @@ say(f"""On scrambled, the method that gains most from more rankings is {more.idx
 # - ParaRank is not public, so we could not check Tables 8 and 9 and Fig. 5.
 # - On the most similar public task, LAC is the best of the six, by a margin that only just clears
 #   the noise.
-# - On the questions of knowledge every method is poor, and none is clearly ahead. No method can
-#   mend an error that the whole crowd shares.
+# - On the questions of knowledge every method is poor, and none is clearly ahead. From the rankings
+#   alone, no method can mend an error that the whole crowd shares.
 #
 # ## Exercises
 #

@@ -112,9 +112,10 @@ table(
 # ## The LAC paper
 #
 # Accuracies are in percent and leads in points, with any 95% interval in brackets. LAC's matrices
-# are indexed by item in Tables 3 to 7, as in the paper's equations, and by position elsewhere
-# unless the claim says otherwise. The verdicts on those tables rest on three readings, each of
-# which we chose after seeing the printed values. So agreement with them is not a blind test.
+# are [indexed by item](lac_model.ipynb#by-item-or-by-position) in Tables 3 to 7, as in the paper's
+# equations, and by position elsewhere unless the claim says otherwise. The verdicts on those tables
+# rest on three readings, each of which we chose after seeing the printed values. So agreement with
+# them is not a blind test.
 #
 # 1. We exchange [two settings that the text appears to swap](base_setting.ipynb#the-settings).
 # 2. Of four ways to complete [the generator](base_setting.ipynb#the-generator), we use the one that
@@ -211,7 +212,8 @@ say(f"""Of the 150 cells, {rows["near"].sum()} are reproduced, and {rows["within
 # %% [markdown]
 # ## What the printed tables cannot tell
 #
-# A check is only worth as much as its power to fail. So we put an impostor through it: LAC stopped
+# Our LAC matches all 25 of its printed cells. That confirms the paper's Algorithm 1, its EM
+# iterations, only if a program without them would fail to match. So we try an impostor: LAC stopped
 # before its first iteration, which has learnt nothing about any annotator or problem.
 
 # %% tags=["hide-input"]

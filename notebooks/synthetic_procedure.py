@@ -48,10 +48,11 @@ rng = np.random.default_rng(0)
 # \begin{bmatrix} 0.8 & 0.15 & 0.05 \\ 0.05 & 0.9 & 0.05 \\ 0 & 0 & 1 \end{bmatrix}. \tag{24}
 # $$
 #
-# So $e$ is a floor, and not an average: with $e = 0.5$, the mean of the diagonal is 0.75.
+# So $e$ is not an average but an *ability floor*, as later chapters call it: with $e = 0.5$, the
+# mean of the diagonal is 0.75.
 #
 # How is the remainder shared? The paper says only that the values are selected randomly. Here are
-# two natural ways to do that.
+# two natural ways to do that, which we call *spreads*.
 #
 # - **Uniform draws.** Draw a uniform number for each cell, and scale them to the right total.
 # - **Stick-breaking.** Go along the row. Give each cell a uniform share of what is still left, and
@@ -278,8 +279,9 @@ assert abs(stick["lac"] - paper["LAC"]) > abs(uniform["lac"] - paper["LAC"])
 say(f"""
     The order of the three methods is the same under both spreads, but the open detail is worth
     {stick["lac"] - uniform["lac"]:.0f} points to LAC and {stick["borda"] - uniform["borda"]:.0f} to
-    Borda. Which did the authors use? They print {paper["BradleyTerry"]:.1f} for BradleyTerry, which
-    gives Borda's order on full rankings, and that points to stick-breaking. They print
+    Borda. Which did the authors use? They print {paper["BradleyTerry"]:.1f} for BradleyTerry, a
+    method of the next chapter that gives Borda's order on full rankings, and that points to
+    stick-breaking. They print
     {paper["LAC"]:.1f} for LAC, which is nearer to the uniform draws. One setting cannot decide it.
     [Over all five lengths of list](base_setting.ipynb#the-generator), stick-breaking fits the paper
     best, and it is the library's default.
@@ -292,8 +294,8 @@ say(f"""
 #
 # ## Ability against accuracy
 #
-# The slider sets the quality $e$, and shows three typical annotators above the
-# accuracy that each method gets from such a crowd.
+# The slider sets the quality $e$, and shows three of a crowd's annotators above the accuracy that
+# each method gets from such a crowd.
 
 
 # %% tags=["hide-input"]
@@ -345,9 +347,61 @@ say(f"""
 """)
 
 # %% [markdown]
-# Remember what this test is, though. The crowd was made from position matrices, and LAC is a model
-# of position matrices, so the test favours it. Exercise 3 tries it on crowds that err in other
-# ways, and [a later chapter](lac_on_scrambled.ipynb) tries it on people.
+# ## Two other kinds of crowd
+#
+# The paper's crowd was made from position matrices, and LAC is a model of position matrices, so the
+# test favours it. For a fairer one, later chapters also use two classical models of how people err.
+#
+# A **Mallows** annotator swaps neighbours. Each pair that is the wrong way round makes a vote less
+# likely by the same factor, $\exp(-\phi_j)$. So if the truth is $k$, annotator $j$ hands in the
+# order $d$ with probability
+#
+# $$
+# P(d \mid k) \propto \exp\big(-\phi_j \, \text{Kendall}(k, d)\big),
+# $$
+#
+# where Kendall's distance counts those pairs. With $\phi_j = 1$, one swap of neighbours is 0.37
+# times as likely as the truth, and two swaps are 0.14 times as likely.
+#
+# A **Thurstone** annotator misjudges how good the items are. Each item $a$ has a hidden worth
+# $u_a$, drawn from a Normal distribution. Annotator $j$ sorts the items by
+#
+# $$
+# u_a + \sigma_j \, z_a,
+# $$
+#
+# where each $z_a$ is fresh standard Normal noise, and $\sigma_j$ is small for a careful person. Two
+# items of almost equal worth are hard for everybody, so in this crowd some problems really are
+# harder than others.
+#
+# To see how the three kinds differ, we tally all the votes of one crowd of each: which true
+# position did each place get?
+
+# %% tags=["hide-input"]
+kinds = {"paper": "The paper's", "mallows": "Mallows", "thurstone": "Thurstone"}
+figure, axes = plt.subplots(1, 3, figsize=(6, 2.5), sharey=True)
+tallies = {}
+for ax, (kind, title) in zip(axes, kinds.items(), strict=True):
+    drawn = lacpaper.simulate(kind, seed=0)
+    seen = drawn.frame.merge(drawn.truth, on=["problem", "item"], suffixes=("", "_true"))
+    tallies[kind] = pd.crosstab(seen["rank"], seen["rank_true"], normalize="index")
+    plots.heatmap(tallies[kind], ax)
+    ax.set(title=title, xlabel="True position", ylabel="Place" if kind == "paper" else "")
+for kind in ("mallows", "thurstone"):
+    assert tallies[kind].loc[5].is_monotonic_increasing
+assert tallies["paper"].loc[5, 1] > tallies["paper"].loc[5, 4]
+show(
+    figure,
+    alt="Three heatmaps. The paper's crowd has a dark diagonal, with errors scattered far from it. "
+    "The Mallows and Thurstone crowds have a band that fades away from the diagonal.",
+    caption="What each place holds, in percent. In the paper's crowd a wrong last place more often "
+    "holds the best item than the fourth. In the other two, near misses are the commonest errors.",
+    name="synthetic-procedure-kinds",
+)
+
+# %% [markdown]
+# Exercise 3 tries LAC on these two crowds, and [a later chapter](lac_on_scrambled.ipynb) tries it
+# on people.
 #
 # ## Summary
 #
@@ -356,6 +410,7 @@ say(f"""
 # - The paper does not say how the errors are shared out, and the choice moves every result.
 #   `lacpaper.simulate` offers `spread="stick"` and `spread="uniform"`.
 # - On these crowds LAC beats Kemeny and Borda at every quality, and by most when it is low.
+# - Mallows annotators swap neighbours, and Thurstone annotators see worths through noise.
 # - A simulation shows how a method behaves under its assumptions, and no more.
 #
 # ## Exercises
@@ -427,5 +482,6 @@ table(away.rename(style.label), digits=1, caption="Accuracy (%).", name="synthet
 
 # %% [markdown] tags=["solution"]
 # LAC's large lead is gone, and on the Mallows crowd Kemeny's rule, which is built for just such
-# errors, is ahead. None of these simulators has annotators who tire, who copy each other, or who
-# share one misconception. The last of those defeats every method in this book.
+# errors, is ahead. None of these three crowds has annotators who tire, who copy each other, or who
+# share one misconception. Without some known answers, the last of those defeats every method in
+# this book.

@@ -239,7 +239,7 @@ assert abs(coin - 0.75) < 0.01 and against == 0.5
 
 # %% [markdown] tags=["solution"]
 # **Solution.** They do not. Accuracy falls, for a long list has more neighbours to swap. Tau rises,
-# for it also has more distant pairs, which nobody gets wrong. Always ask what a score counts.
+# for it also has more distant pairs, which are seldom reversed.
 
 # %% tags=["solution"]
 scores = {}

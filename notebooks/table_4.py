@@ -245,4 +245,4 @@ assert np.linalg.matrix_rank((matrices - matrices[0]).reshape(40, 25), tol=1e-6)
 pools = [{"annotators": size, "ratio": 3 / size} for size in (10, 300)]
 spread = 100 * sweep(pools, ["borda"], 20).groupby("annotators")["accuracy"].std()
 assert spread[300] < spread[10] / 2
-print(spread.round(1).to_dict())
+print(f"Deviation: {spread[10]:.1f} points with 10 annotators, {spread[300]:.1f} with 300.")

@@ -66,7 +66,7 @@ comparison.show_ours()
 comparison.show_plot(
     alt="Six panels of accuracy against the annotation ratio. Every curve rises except the printed "
     "CondorcetFuse, which is flat and lies beside the line for one annotator.",
-    caption="More rankings help every method, with one exception: the printed CondorcetFuse.",
+    caption="Seven rankings beat three for every method but the printed CondorcetFuse.",
 )
 comparison.show_gaps()
 ours, paper, as_in_book = comparison.ours, comparison.matching, comparison.as_in_book
@@ -76,7 +76,8 @@ ours, paper, as_in_book = comparison.ours, comparison.matching, comparison.as_in
 #
 # CondorcetFuse follows majorities, and a majority grows more reliable as it grows larger. Suppose
 # that each of $n$ annotators, independently, puts a pair of items the right way round with
-# probability $p$. For odd $n$, the majority is right with probability
+# probability $p$. For odd $n$, the majority is right whenever the number $k$ who are right exceeds
+# $n/2$, which has probability
 #
 # $$
 # \sum_{k > n/2} \binom{n}{k} \, p^k (1 - p)^{n - k}.

@@ -200,4 +200,4 @@ assert each == [5, 6, 6, 6, 6, 7]
 batches = [{"annotators": 500, "ratio": 3 / 500, "problems": size} for size in (500, 10_000)]
 found = 100 * sweep(batches, ["lac"], 5).groupby("problems")["accuracy"].mean()
 assert found[10_000] > found[500] + 1
-print(found.round(1).to_dict())
+print(f"LAC scores {found[500]:.1f}% on 500 problems, and {found[10_000]:.1f}% on 10,000.")

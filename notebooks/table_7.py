@@ -191,4 +191,4 @@ crowds = [{"quality": 0.9, "spammers": count} for count in (0, 3)]
 found = 100 * sweep(crowds, ["lac", "kemeny"], 20).pivot_table("accuracy", "spammers", "method")
 margin = found["lac"] - found["kemeny"]
 assert margin[0] < 1 and margin[3] > 5
-print(margin.round(1).to_dict())
+print(f"LAC leads by {margin[0]:.1f} points with no spammers, and by {margin[3]:.1f} with three.")

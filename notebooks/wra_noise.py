@@ -43,25 +43,52 @@ ITEMS = 30
 # ## The rivals
 #
 # The paper names seven baselines and defines none, so we use their usual definitions. Each looks at
-# the positions that one item was given, or at the majorities between items.
+# the positions that one item was given, or at the majorities between items. Four are quickly told.
 #
 # - **Mean** and **Borda** sort by mean position. On complete rankings they are one method. (Their
 #   printed areas differ slightly, so the paper's may differ in ties or weights.)
 # - **Geometric** sorts by the geometric mean of the positions, which rewards a few top places.
-# - **Robust RA** (RRA; [Kolde et al., 2012](../book/bibliography.md)) divides an item's $n$
-#   positions by the number of items and sorts them, to $u_1 \le \dots \le u_n$. If the rankings
-#   were random, at least $k$ of them would be as good as $u_k$ with probability
-#   $\sum_{i \ge k} \binom{n}{i} u_k^i (1 - u_k)^{n - i}$. The smallest of these probabilities is
-#   the item's score, and lower is better.
-# - **Stuart** ([Stuart et al., 2003](../book/bibliography.md)) asks how often random rankings would
-#   be as good as all of $u_1, \dots, u_n$ at once.
-# - **MC4** ([Dwork et al., 2001](../book/bibliography.md)) walks among the items, moving to a
-#   random one whenever a majority prefers it, and sorts by time spent at each.
 # - **Simple voting** has no standard meaning. We read it as giving each place, from the top, to the
 #   remaining item that most rankings put there. **Copeland**, majorities won minus majorities lost,
 #   is as plausible a reading, so we run both.
 #
-# We add the **median** position. Here they all are on the first question of the running example.
+# **Robust RA** (RRA; [Kolde et al., 2012](../book/bibliography.md)) asks whether an item is placed
+# too well for it to be luck. Divide the item's $n$ positions by the number of items, and sort them
+# into $u_1 \le \dots \le u_n$. If the rankings were random, each would be like a uniform draw
+# between 0 and 1, which is at most $u_k$ with probability $u_k$. So the chance that $k$ or more of
+# them are that good is the binomial sum
+#
+# $$
+# \beta_k = \sum_{i=k}^{n} \binom{n}{i} \, u_k^{\,i} \, (1 - u_k)^{n - i}.
+# $$
+#
+# The item's score is its smallest $\beta_k$, and lower is better. In the first question of the
+# running example, B has the positions 1, 1, 2, 4 and 4 of four. So $u_2 = 1/4$, and two or more
+# such places in five have the chance $\beta_2 = 0.37$. That is B's smallest, so its two last places
+# cost it nothing more: this is what *robust* means here.
+#
+# **Stuart** ([Stuart et al., 2003](../book/bibliography.md)) uses all the positions at once. If
+# $U_1 \le \dots \le U_n$ are $n$ uniform draws after sorting, the score is
+#
+# $$
+# P(U_1 \le u_1, \; \dots, \; U_n \le u_n),
+# $$
+#
+# and again lower is better.
+#
+# **MC4** ([Dwork et al., 2001](../book/bibliography.md)) takes a random walk among the $m$ items,
+# which is called a *Markov chain*. Standing at item $a$, it picks an item $b$ at random, and moves
+# there if a majority prefers $b$. So that it cannot stay at the winner for ever, 15% of the time it
+# moves whatever the majority says. For $b \ne a$,
+#
+# $$
+# P(a \to b) = \frac{1}{m} \times
+# \begin{cases} 1 & \text{if a majority prefers } b, \\ 0.15 & \text{otherwise.} \end{cases}
+# $$
+#
+# The items are sorted by the share of its time that a long walk spends at each.
+#
+# We add the **median** position. Here they all are on that first question.
 
 # %%
 votes, _, orders = running_example()
@@ -86,9 +113,9 @@ table(
 # ## The experiment
 #
 # The paper gives the size of the data, $20 \times 30$, and says that the standard deviation of
-# Gaussian noise grows over 50 levels, in steps of 0.004, 0.01 or 0.02. The noise is added to "each
-# input rank list", but the paper does not say on what scale, or what the weights are. This is our
-# reading:
+# Gaussian (Normal) noise grows over 50 levels, in steps of 0.004, 0.01 or 0.02. The noise is added
+# to "each input rank list", but the paper does not say on what scale, or what the weights are. This
+# is our reading:
 #
 # 1. The $m$ items, 30 in the paper, have the true scores $1/m, 2/m, \dots, 1$.
 # 2. At level $s$, each of the rankings, 20 in the paper, sorts the true scores plus fresh noise,
@@ -102,8 +129,8 @@ table(
 # $$
 #
 # A high similarity is a low distance, so the order that minimises the paper's Eq. 1 has the highest
-# score, and this exact optimum is a ceiling for every method. We try
-# three kinds of weight: equal, uniform between 0 and 1, and log-normal with $\sigma = 2$, under
+# score, and this exact optimum is a ceiling for every method. We try three kinds of weight: equal,
+# uniform between 0 and 1, and *log-normal*, $w_i = e^{2 z_i}$ with $z_i$ standard Normal, under
 # which a few rankings hold most of the weight. The last is extreme on purpose: it is there to show
 # what WRA needs in order to win. As their usual definitions have it, the baselines are not told the
 # weights.
@@ -389,6 +416,7 @@ print(f"floor {floor:.2f}, exact optimum on pure noise {pure_noise['Exact optimu
 # %% tags=["solution"]
 turned = wra_noise.areas(wra_noise.noise_curves(0.01, rankings=30, items=20)).mean()
 assert turned["WRA, blend"] < turned["WRA, sum"] < turned["borda"]
+print("Area under the curve:")
 print(turned[["WRA, blend", "WRA, sum", "borda", "Exact optimum"]].round(3).to_string())
 
 # %% [markdown]
@@ -400,8 +428,8 @@ print(turned[["WRA, blend", "WRA, sum", "borda", "Exact optimum"]].round(3).to_s
 # %% [markdown] tags=["solution"]
 # **Solution.** One design keeps the same noise, at a single level, and scores Kendall's tau to the
 # truth. Borda now beats the optimum: under Gaussian noise a mean wastes less information than the
-# footrule's median-like answer. Optimal always means optimal *for a measure*. Try a few wild
-# annotators next, and see whether that changes.
+# footrule's median-like answer. The optimum is only the best for the measure that it maximises. Try
+# a few wild annotators next, and see whether that changes.
 
 # %% tags=["solution"]
 problem, annotator, item = np.indices((200, 20, 30)).reshape(3, -1)
@@ -413,4 +441,5 @@ taus = {
     for name in ("borda", "footrule", "wra")
 }
 assert taus["borda"] > taus["footrule"]
+print("Tau to the truth:")
 print(pd.Series(taus).round(3).to_string())

@@ -19,7 +19,7 @@
 # - how much a result can move when only the tie-breaking changes;
 # - how to tell, with McNemar's test, whether one method really beats another.
 #
-# **What you need:** [weighted rank aggregation](wra_method.ipynb), and the idea of a $p$-value.
+# **What you need:** [weighted rank aggregation](wra_method.ipynb), and the binomial distribution.
 
 # %%
 import matplotlib.pyplot as plt
@@ -131,7 +131,9 @@ to prefer, so we toss a seeded coin for each tie.
 # ### Step 3: rank by each measure, and merge
 #
 # Each measure ranks the workers, with equal workers in seeded order. WRA merges the four rankings,
-# with equal weights and the blend rule. One call runs the whole pipeline and keeps every stage.
+# with equal weights and the blend rule. One call runs the whole pipeline and keeps every stage. To
+# see how alike the rankings are, we use *Spearman's correlation*, the ordinary correlation between
+# two lists of ranks: 1 for the same order, about 0 for unrelated ones, and $-1$ for the reverse.
 
 # %%
 result = lacpaper.aggregate_labels(labels, "wra", seed=0)
@@ -237,11 +239,11 @@ The four busiest workers now hold {share:.0%} of the vote, and with this seed th
 #   added after seeing the method fail on sparse crowds. Each is worth an item or two on RTE, so
 #   read nothing into this method's place among the four.
 #
-# The first three are crowd-kit's, with two settings changed. GLAD's M-step takes 10 steps and not
-# 25 (`m_step_max_iter`): we shortened it after seeing rounding error flip a label from one
-# processor's arithmetic to another's, and it moves no score here by more than one item. MACE starts
-# once and not ten times, because crowd-kit's restarts all begin alike. WRA and the majority vote
-# depend on how their ties fall, so we run them with many seeds.
+# The first three come from the library [crowd-kit](../book/bibliography.md#labels-from-crowds),
+# with two settings changed. GLAD's M-step takes 10 steps and not 25 (`m_step_max_iter`), because
+# with 25 a label can depend on how the processor rounds. That moves no score here by more than one
+# item. MACE starts once and not ten times, because crowd-kit's restarts all begin alike. WRA and
+# the majority vote depend on how their ties fall, so we run them with many seeds.
 
 # %%
 runs = contest(rte)
@@ -285,7 +287,8 @@ cannot tell what produced the printed values.
 
 # %% [markdown]
 # We judge these values by [the rule that we used for LAC](base_setting.ipynb#how-close-is-close): a
-# printed accuracy is reproduced if it is within 3 points of ours, or within the noise.
+# printed accuracy is reproduced if it is within 3 points of ours, or within the noise. The noise
+# here is the change from seed to seed, since both runs have the same items.
 
 # %%
 say(verdicts(accuracy_claims(runs)))
@@ -387,8 +390,9 @@ say(verdicts(rival_claims(runs)))
 #
 # Now we may look at other readings. We change the rule for merged weights, then the class that
 # counts as positive. Next we skip the merging and weigh the workers by their accuracy rank alone.
-# Last we turn the merged rank into a weight by the paper's gain score, which falls more steeply
-# than ours.
+# Last we turn the merged rank into a weight by the paper's
+# [gain score](wra_method.ipynb#a-score-for-each-position): a worker with $b$ others behind them
+# gets $1 + 2 + \dots + b$, which falls more steeply down the list than our $b + 1$.
 
 
 # %%

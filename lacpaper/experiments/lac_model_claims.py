@@ -15,10 +15,8 @@ def recovery_claims(runs: pd.DataFrame) -> list[Claim]:
     errors = runs.pivot_table("error", "seed", ["method", "quality"])
     ours, start = errors["LAC by position"], errors["The start"]
     above = ours.loc[:, 0.3:]
-    steps, link = (
-        above.diff(axis=1).iloc[:, 1:],
-        "recovering_ability.ipynb#the-error-over-everybody",
-    )
+    steps = above.diff(axis=1).iloc[:, 1:]
+    link = "recovering_ability.ipynb#the-error-over-everybody"
     return [
         Claim(
             source="Figs. 3, 4",
