@@ -17,10 +17,12 @@ from lacpaper.encoding import encode
 from lacpaper.experiments.arenas import Arena
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import WorthsStory
-from lacpaper.methods.lac_plus.worths.chain import new_chain, order_chances, truncated
-from lacpaper.methods.lac_plus.worths.likelihood import of_list, of_pair
+from lacpaper.methods.lac_plus.worths.chain import order_chances, truncated
+from lacpaper.methods.lac_plus.worths.gains import gains
+from lacpaper.methods.lac_plus.worths.likelihood import at_skill, new_lists, set_gaps
 from lacpaper.methods.lac_plus.worths.marks import AHEAD, LAST_NAMED, TIED, UNORDERED
-from lacpaper.numerics.normal import cdf_and_density, log_cdf_and_ratio
+from lacpaper.numerics import lanes
+from lacpaper.numerics.normal import cdf_and_density, split_cdf
 from lacpaper.teaching.worths_exact import weighted_draws
 from lacpaper.teaching.worths_twin import fit_worths
 
@@ -32,11 +34,17 @@ def fitted(frame, **options):
 
 
 @given(st.floats(-60, 11))
-def test_the_normal_tables(t):
-    log_cdf, ratio = log_cdf_and_ratio(t)
-    assert log_cdf == pytest.approx(log_ndtr(t), abs=1e-7)
-    assert ratio == pytest.approx(np.exp(norm.logpdf(t) - log_ndtr(t)), abs=1e-6)
-    assert cdf_and_density(t) == pytest.approx((ndtr(t), norm.pdf(t)), abs=1e-8)
+def test_the_normal_distribution_is_scipys(t):
+    exponent, mass, density = split_cdf(t)
+    assert exponent + np.log(mass) == pytest.approx(log_ndtr(t), abs=1e-8)
+    assert density / mass == pytest.approx(np.exp(norm.logpdf(t) - log_ndtr(t)), rel=1e-8)
+    assert cdf_and_density(t) == pytest.approx((ndtr(t), norm.pdf(t)), abs=1e-9)
+
+
+@given(st.floats(-100, 700))
+def test_exp_and_log_are_the_c_librarys(x):
+    assert lanes.exp(x) == pytest.approx(math.exp(x), rel=1e-12, abs=0)
+    assert lanes.log(math.exp(x)) == pytest.approx(x, abs=1e-11)
 
 
 @given(st.floats(-3, 3), st.floats(1, 5), st.floats(0.1, 2), st.booleans())
@@ -51,9 +59,10 @@ def test_a_gap_has_the_derivatives_of_its_mass(lead, variance, margin, tied):
         (2 * log_mass(lead) - log_mass(lead + h) - log_mass(lead - h)) / h**2,
         (log_mass(lead, 1 + h) - log_mass(lead, 1 - h)) / (2 * h),
     ]
-    logged, plain = truncated(lead, variance, *bounds), of_pair(lead, variance, *bounds)
-    assert logged == pytest.approx([log_mass(lead), *expected], abs=1e-3)
-    assert plain == pytest.approx([np.exp(log_mass(lead)), *expected], abs=1e-3)
+    for bounded in {True, tied}:
+        exponent, mass, *derivatives = truncated(lead, variance, *bounds, bounded)
+        assert exponent + np.log(mass) == pytest.approx(log_mass(lead), abs=1e-6)
+        assert derivatives == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("size", [2, 3, 5, 8, 16, 100])
@@ -92,11 +101,14 @@ def test_ballots_with_groups_are_as_likely_as_in_simulation(gaps, margin, happen
     mean = np.array([1.0, 0.3, -0.1, -0.4])
     z = mean[:, None] + np.random.default_rng(0).normal(size=(4, 400_000))
     cast = happens(z, z[1:3].min(axis=0), z[1:3].max(axis=0))
-    chain = new_chain(4, 1)
-    chain.mean[:, 0] = mean
-    of_list(chain, np.array(gaps, np.int8), margin, 1, np.zeros((4, 1)))
-    assert np.exp(chain.log_chance[0]) == pytest.approx(cast.mean(), rel=0.05)
-    assert chain.slope[:, 0] == pytest.approx(z[:, cast].mean(axis=1) - mean, abs=0.06)
+    lists = new_lists(4)
+    lists.seen["worth"] = mean[:, None]
+    for lane in range(lanes.LANES):
+        assert set_gaps(lists, lane, np.array(gaps, np.int8), margin)
+    at_skill(lists, np.ones(lanes.LANES), 4, True)
+    assert np.exp(lists.chain.whole["log_chance"]) == pytest.approx(cast.mean(), rel=0.05)
+    slopes = lists.chain.places["slope"][:, 0]
+    assert slopes == pytest.approx(z[:, cast].mean(axis=1) - mean, abs=0.06)
 
 
 @pytest.mark.parametrize("ballot_size", [2, 3])
@@ -115,7 +127,7 @@ def test_the_twin_reaches_the_same_fit(ballot_size):
     assert story.skills.beliefs == pytest.approx(twin.beliefs, abs=0.01)
     assert story.params()["variances"]["problem"] == pytest.approx(twin.spread, rel=0.02)
     assert story.params()["lapse"] == pytest.approx(twin.lapse, rel=0.01)
-    assert (story.scores() - story._covariances.gains()).sum() == pytest.approx(twin.score, abs=0.1)
+    assert (story.scores() - gains(story._covariances)).sum() == pytest.approx(twin.score, abs=0.1)
 
 
 def test_the_posterior_is_close_to_exact_sampling():

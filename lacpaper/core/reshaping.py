@@ -9,7 +9,7 @@ from lacpaper.core.ballots import Ballots, check_cells
 from lacpaper.core.blocks import UNRANKED
 from lacpaper.core.codes import mix, number_keys
 from lacpaper.numerics.arrays import Bools, Ints
-from lacpaper.numerics.ragged import offsets_of, spans
+from lacpaper.numerics.ragged import offsets_of, spans, wrapped_sums
 
 
 def select(data: Ballots, chosen: Ints, lengths: Ints | None = None) -> Ballots:
@@ -103,4 +103,4 @@ def _fingerprints(data: Ballots) -> np.ndarray:
     marks = mix(marks + np.uint64(1))
     for name in sorted(data.features):
         marks = mix(marks ^ data.features[name].view(np.uint64))
-    return np.diff(np.append(np.uint64(0), np.cumsum(marks))[data.offsets])
+    return wrapped_sums(marks, data.offsets)

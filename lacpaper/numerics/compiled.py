@@ -41,6 +41,11 @@ def inner_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return _compiled(function, _nrt=False)
 
 
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An inner kernel that is copied into its callers, so that their loops can use SIMD."""
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
 def _compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     # Letting sums be reordered is what allows SIMD; infinities and NaN keep their meaning.
     relaxed = {"contract", "reassoc", "nsz"}

@@ -1,55 +1,52 @@
-"""The standard Normal distribution inside compiled loops, from a table and a short Taylor series.
+"""The standard Normal distribution inside compiled loops, to ten digits and with no branches.
 
-That is several times quicker than the C library, and right to about eight digits.
+Its tail is its density times Mills' ratio, which is smooth enough to be fitted by one polynomial
+after a change of variable (Shepherd and Laframboise, 1981).
 """
 
 import math
 
 import numpy as np
+from numpy.polynomial import chebyshev
+from scipy.special import erfcx
 
 from lacpaper.numerics.arrays import Floats
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inlined, kernel
+from lacpaper.numerics.lanes import exp, polynomial
 
-_REACH, _PER_UNIT = 12, 64
-_NODES = np.arange(-_REACH * _PER_UNIT, _REACH * _PER_UNIT + 1) / _PER_UNIT
-_CDF = np.array([math.erfc(-t / math.sqrt(2)) / 2 for t in _NODES])
-_DENSITY = np.exp(-(_NODES**2) / 2) / math.sqrt(2 * math.pi)
-_PLAIN = np.column_stack([_CDF, _DENSITY])
-_LOGGED = np.column_stack([np.log(_CDF), _DENSITY / _CDF])
+_PIVOT, _DEGREE = 4.0, 13
+_PEAK = 1 / math.sqrt(2 * math.pi)
 
 
-@kernel
+def _scaled_tail(y: Floats) -> Floats:
+    """(t + pivot) Phi(-t) exp(t^2 / 2), where y = (t - pivot) / (t + pivot)."""
+    t = _PIVOT * (1 + y) / (1 - y)
+    return (t + _PIVOT) * erfcx(t / math.sqrt(2)) / 2
+
+
+_TAIL = tuple(chebyshev.cheb2poly(chebyshev.chebinterpolate(_scaled_tail, _DEGREE))[::-1].tolist())
+
+
+@inlined
+def split_cdf(t: float) -> tuple[float, float, float]:
+    """An exponent, and Phi(t) and phi(t) divided by exp(exponent), so that neither underflows."""
+    inverse, bell = 1 / (abs(t) + _PIVOT), exp(-t * t / 2)
+    tail = inverse * polynomial(_TAIL, 1 - 2 * _PIVOT * inverse)
+    below = t < 0
+    return (
+        -t * t / 2 if below else 0.0,
+        tail if below else 1 - tail * bell,
+        _PEAK if below else _PEAK * bell,
+    )
+
+
+@inlined
 def cdf_and_density(t: float) -> tuple[float, float]:
-    """Phi(t) and phi(t). Beyond twelve standard deviations they stay as they are there."""
-    row, node, step = _nearest(t)
-    density = _PLAIN[row, 1]
-    bend = node * node - 1
-    twist = node * (2 - bend)
-    slope = 1 + step * (-node + step * (bend / 2 + step * twist / 6))
-    rise = step * (1 + step * (-node / 2 + step * bend / 6))
-    return _PLAIN[row, 0] + density * rise, density * slope
-
-
-@kernel
-def log_cdf_and_ratio(t: float) -> tuple[float, float]:
-    """log Phi(t), and its slope phi(t) / Phi(t), the inverse Mills ratio."""
-    if t < -_REACH:
-        ratio = -t + 1 / (-t + 2 / (-t + 3 / (-t + 4 / (-t + 5 / -t))))  # A continued fraction.
-        return -t * t / 2 - math.log(ratio * math.sqrt(2 * math.pi)), ratio
-    row, node, step = _nearest(t)
-    ratio = _LOGGED[row, 1]
-    slope = -ratio * (ratio + node)
-    bend = -slope * (2 * ratio + node) - ratio
-    rise = step * (ratio + step * (slope / 2 + step * bend / 6))
-    return _LOGGED[row, 0] + rise, ratio + step * (slope + step * bend / 2)
-
-
-@kernel
-def _nearest(t: float) -> tuple[int, float, float]:
-    t = min(max(t, -_REACH), _REACH)
-    row = np.uint32((t + _REACH) * _PER_UNIT + 0.5)
-    node = row * (1 / _PER_UNIT) - _REACH
-    return row, node, t - node  # type: ignore[return-value]
+    """Phi(t) and phi(t). Neither falls to 0."""
+    _, mass, density = split_cdf(t)
+    bell = exp(-t * t / 2)
+    scale = bell if t < 0 else 1.0
+    return mass * scale, density * scale
 
 
 def cdf(values: Floats) -> Floats:

@@ -20,6 +20,11 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def wrapped_sums(keys: np.ndarray, offsets: Ints) -> np.ndarray:
+    """The sum of each row's 64-bit keys, modulo 2^64. It stands for the row in any order."""
+    return np.diff(np.append(np.uint64(0), np.cumsum(keys))[offsets])
+
+
 def rows_by_length(offsets: Ints) -> Iterator[tuple[Ints, Ints]]:
     """For each length above 0, shortest first: its (n,) rows and their (n, length) cells."""
     lengths = np.diff(offsets)

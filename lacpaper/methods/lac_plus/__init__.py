@@ -54,8 +54,9 @@ def lac_plus(
     -------
     Fit
         `params` has "stories" (a frame of each story's weight and score), "skill" (a Series by
-        annotator) and "prior". The orders story, if it was fitted, adds "weights" and "habits",
-        and the worths story "variances", "lapse", "bias" and "margin". "confidence_of" says what
+        annotator) and "prior". The orders story, if it was fitted, adds "blend", "prices",
+        "habits" and "crowd_habits", and the worths story "variances", "closeness", "lapse", "bias"
+        and "margin". "confidence_of" says what
         the confidence is a probability of, and with gold "consensus" is "right", "backwards" or
         "differs". "heard" is the ballots that were fitted, without those of copiers and idlers.
     """

@@ -9,7 +9,7 @@ from lacpaper import lattice
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import UNRANKED, Lists
 from lacpaper.methods.lac_plus import constants
-from lacpaper.methods.lac_plus.mixture import Mixture
+from lacpaper.methods.lac_plus.mixture import Mixture, Share
 from lacpaper.methods.lac_plus.story import Story
 from lacpaper.methods.lac_plus.uncontested import follow_uncontested
 from lacpaper.numerics.arrays import Floats, Ints
@@ -31,7 +31,9 @@ def conclude(
     items_recur = np.bincount(data.entry_items).max() > 1
 
     def settle(problems: Ints) -> _Settled:
-        pairs = mixed(mixture, problems, lambda story: story.pairs)
+        shares = list(mixture.shares(problems))
+        tables = [share.story.pairs(share.numbers) for share in shares]
+        pairs = _average(shares, tables, len(problems))
         orders = _best_orders(mixture, problems, pairs)
         if not items_recur:
             follow_uncontested(data, problems, ability, orders)
@@ -39,8 +41,8 @@ def conclude(
             known = gold[data.entries_in(problems)]
             _hold_to_gold(orders.slots, known)
         confidence = np.zeros(len(problems))
-        for story, rows, numbers, weights in mixture.shares(problems):
-            confidence[rows] += weights * story.confidence(numbers, orders.slots[rows])
+        for (story, rows, numbers, weights), table in zip(shares, tables, strict=True):
+            confidence[rows] += weights * story.confidence(numbers, orders.slots[rows], table)
         ranges = data.ballot_ranges[problems]
         _count_right(ranges, data.offsets, data.slots, data.positions, pairs, agreement)
         return _Settled(orders, confidence.clip(0, 1), _expected_wrong(pairs, orders.slots))
@@ -69,13 +71,15 @@ def mixed(
 ) -> Floats:
     """The stories' (I, R, R) tables, averaged by their weights."""
     shares = list(mixture.shares(problems))
+    return _average(shares, [tables(share.story)(share.numbers) for share in shares], len(problems))
+
+
+def _average(shares: list[Share], tables: list[Floats], count: int) -> Floats:
     if len(shares) == 1:
-        story, _, numbers, _ = shares[0]
-        return tables(story)(numbers).clip(0, 1)
-    size = mixture.data.sizes[problems[0]]
-    total = np.zeros((len(problems), size, size))
-    for story, rows, numbers, weights in shares:
-        total[rows] += weights[:, None, None] * tables(story)(numbers)
+        return tables[0].clip(0, 1)
+    total = np.zeros((count, *tables[0].shape[1:]))
+    for share, table in zip(shares, tables, strict=True):
+        total[share.rows] += share.weights[:, None, None] * table
     return total.clip(0, 1)
 
 

@@ -8,6 +8,7 @@ the scores are taken on those problems, and any others follow the worths story.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,15 @@ from lacpaper.methods.lac_plus.story import Brief, Story
 from lacpaper.methods.lac_plus.worths import WorthsStory
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.ragged import spans
+
+
+class Share(NamedTuple):
+    """The `rows` of some problems that a story speaks of, its own numbers for them, and weights."""
+
+    story: Story
+    rows: Ints
+    numbers: Ints
+    weights: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,14 +50,14 @@ class Mixture:
         named = {"orders": self.orders, "worths": self.worths}
         return {name: story for name, story in named.items() if story is not None}
 
-    def shares(self, problems: Ints) -> Iterator[tuple[Story, Ints, Ints, Floats]]:
-        """Each story, the rows of `problems` that it speaks of, its numbers and its weights."""
+    def shares(self, problems: Ints) -> Iterator[Share]:
+        """Each story's part in the answer to `problems`."""
         numbers = np.searchsorted(self.short, problems)
         weights = self.weight * (np.append(self.short, -1)[numbers] == problems)
         if self.orders is not None and len(rows := np.flatnonzero(weights > 0)):
-            yield self.orders, rows, numbers[rows], weights[rows]
+            yield Share(self.orders, rows, numbers[rows], weights[rows])
         if self.worths is not None and len(rows := np.flatnonzero(weights < 1)):
-            yield self.worths, rows, problems[rows], 1 - weights[rows]
+            yield Share(self.worths, rows, problems[rows], 1 - weights[rows])
 
     def annotator_shares(self) -> Iterator[tuple[Story, Floats]]:
         """Each story, and (J,) how much of each annotator's work it accounts for."""

@@ -10,6 +10,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.codes import hashes, mix
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.ragged import wrapped_sums
 
 ABILITIES = np.tanh(np.arange(-10, 15) / 6)
 """The A abilities at which an annotator's record is kept. They mean the same in either story."""
@@ -67,7 +68,7 @@ def fingerprints(data: Ballots) -> np.ndarray:
     """(N,) 64 bits that stand for who said what about which problem, by the ids' text."""
     items = hashes(as_text(data.item_ids))[data.entry_items[data.mark_entries]]
     marks = mix(items + data.positions.astype(np.uint64))
-    said = np.diff(np.append(np.uint64(0), np.cumsum(marks))[data.offsets])
+    said = wrapped_sums(marks, data.offsets)
     said = mix(said ^ hashes(as_text(data.problem_ids))[data.problems])
     return mix(said ^ hashes(as_text(data.annotator_ids))[data.annotators])
 

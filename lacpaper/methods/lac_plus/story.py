@@ -45,8 +45,11 @@ class Story(Protocol):
     def positions(self, problems: Ints) -> Floats:
         """(I, R, R) the chance that position t holds slot x."""
 
-    def confidence(self, problems: Ints, slots: Ints) -> Floats:
-        """(I,) the chance that the (I, R) slots, best first, are wholly the true order."""
+    def confidence(self, problems: Ints, slots: Ints, pairs: Floats | None = None) -> Floats:
+        """(I,) the chance that the (I, R) slots, best first, are wholly the true order.
+
+        Whoever has this story's `pairs` of those problems can save it the work of finding them.
+        """
 
     def predict(self, duels: Duels) -> Floats:
         """(Q,) the chance that a vote prefers left, if it is not a tie."""

@@ -47,7 +47,7 @@ class OrdersStory:
     def positions(self, problems: Ints) -> Floats:
         return self._gather(problems, lambda part, rows, _: part.positions[rows]).clip(0, 1)
 
-    def confidence(self, problems: Ints, slots: Ints) -> Floats:
+    def confidence(self, problems: Ints, slots: Ints, pairs: Floats | None = None) -> Floats:
         def log_chance(part: Part, rows: Ints, asked: slice) -> Floats:
             return part.scores.of_orders(rows, slots[asked]) - part.found.log_total[rows]
 

@@ -7,6 +7,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.codes import mix
 from lacpaper.methods.lac_plus.orders import constants
 from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.ragged import wrapped_sums
 
 
 def log_pattern_chances(data: Ballots, groups: Ints) -> Floats:
@@ -39,7 +40,7 @@ def _by_custom(data: Ballots, by_gaps: Floats) -> Floats:
     That is the better account where a form fixes the pattern, as "first, second, the rest" does.
     """
     places = mix(data.positions.astype(np.uint64) + np.uint64(1))
-    patterns = np.diff(np.append(np.uint64(0), np.cumsum(places))[data.offsets])
+    patterns = wrapped_sums(places, data.offsets)
     same, as_long = (
         np.bincount(codes, data.counts)[codes] - np.minimum(data.counts, 1)
         for codes in (np.unique(patterns, return_inverse=True)[1], data.lengths)

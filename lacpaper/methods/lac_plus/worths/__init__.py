@@ -1,8 +1,8 @@
 """The worths story: every item has a worth, and people see it through noise (Thurstone, 1927).
 
 It takes any ballot. marks.py and levels.py lay the votes out, likelihood.py and chain.py give a
-ballot's probability, sweep.py and tree.py are the two halves of expectation propagation, and
-fitting.py alternates them.
+ballot's probability and averaging.py its mean over skill, sweep.py and tree.py are the two halves
+of expectation propagation, and fitting.py alternates them.
 """
 
 from functools import cached_property
@@ -20,6 +20,7 @@ from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.chain import order_chances
 from lacpaper.methods.lac_plus.worths.covariance import Covariances
 from lacpaper.methods.lac_plus.worths.fitting import Posterior
+from lacpaper.methods.lac_plus.worths.gains import gains
 from lacpaper.methods.lac_plus.worths.pair_chances import Curves, Votes, pair_chances
 from lacpaper.methods.lac_plus.worths.prediction import predict
 from lacpaper.numerics.arrays import Floats, Ints
@@ -43,7 +44,7 @@ class WorthsStory:
         others = skills.left_out(self._fitted.data.annotators, skills.copies, own)
         top = own.max(axis=1)
         scores = top + np.log((others * np.exp(own - top[:, None])).sum(axis=1))
-        return scores + self._covariances.gains()
+        return scores + gains(self._covariances)
 
     @cached_property
     def leanings(self) -> Floats | None:
@@ -88,9 +89,9 @@ class WorthsStory:
             tables[i].flat = np.bincount(cells, np.repeat(weights / weights.sum(), size), size**2)
         return tables
 
-    def confidence(self, problems: Ints, slots: Ints) -> Floats:
+    def confidence(self, problems: Ints, slots: Ints, pairs: Floats | None = None) -> Floats:
         moments = (np.take_along_axis(x, slots, axis=1) for x in self._of(problems))
-        kept, _ = self._corrections(problems, slots)
+        kept, _ = self._corrections(problems, slots, pairs)
         with np.errstate(divide="ignore"):
             log_chance = np.log(order_chances(*moments)) + np.log(kept).sum(axis=1)
         return np.exp(np.minimum(log_chance, 0))
@@ -119,12 +120,15 @@ class WorthsStory:
         entries = self._fitted.data.entries_in(problems)
         return self.means[entries], self.variances[entries]
 
-    def _corrections(self, problems: Ints, slots: Ints) -> tuple[Floats, Floats]:
+    def _corrections(
+        self, problems: Ints, slots: Ints, pairs: Floats | None = None
+    ) -> tuple[Floats, Floats]:
         """(I, R - 1) `pairs` over the Gaussian's chance, for neighbours in order and swapped."""
         means, variances = (np.take_along_axis(x, slots, axis=1) for x in self._of(problems))
         lead = -np.diff(means, axis=1) / np.sqrt(variances[:, 1:] + variances[:, :-1])
         rows = np.arange(len(problems))[:, None]
-        chances = self.pairs(problems)[rows, slots[:, :-1], slots[:, 1:]]
+        pairs = self.pairs(problems) if pairs is None else pairs
+        chances = pairs[rows, slots[:, :-1], slots[:, 1:]]
         return chances / cdf(lead), (1 - chances) / cdf(-lead)
 
     @cached_property

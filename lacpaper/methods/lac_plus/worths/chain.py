@@ -2,170 +2,217 @@
 
 Each gap between neighbours must lie between two bounds. That constraint is replaced by a Gaussian
 *site* exp(pull * gap - precision * gap^2 / 2), which turns the list into a Kalman filter that can
-be run from either end (as in TrueSkill: Herbrich, Minka and Graepel, 2006). The last axis of each
-array is a *lane*: several lists with the same bounds are worked on together.
+be run from either end (as in TrueSkill: Herbrich, Minka and Graepel, 2006). Each lane holds one
+list, and all are of one length.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lacpaper.numerics.arrays import Floats
-from lacpaper.numerics.compiled import inner_kernel, kernel
-from lacpaper.numerics.normal import log_cdf_and_ratio
+from lacpaper.numerics.compiled import inlined, inner_kernel
+from lacpaper.numerics.lanes import LANES, exp, lane_record, log, records
+from lacpaper.numerics.normal import split_cdf
 
 DOWN, UP = 0, 1
+_FAR = 1e9
+"""Stands for an infinite bound in arithmetic."""
 _TIGHTEST = 1e-6
 """The least share of its variance that a gap keeps, however narrow its bounds."""
+
+_PLACE = lane_record("mean", "variance", "slope", "bend", filtered_mean=2, filtered_variance=2)
+"""`mean` and `variance` go in. `slope` and `bend` come out: the first derivative of the log chance
+in that mean, and minus the second. The filter knows the gaps above (DOWN) or those below (UP)."""
+_GAP = lane_record(
+    *("low", "high"),  # In: the least and the most that a place may be ahead of the next.
+    *("cavity", "doubt"),  # The gap's mean and variance without its site.
+    *("exponent", "mass", "slope", "bend", "widening"),  # See `truncated`.
+    *("precision", "pull"),
+)
+_WHOLE = lane_record("log_chance", "widening")
+"""`widening` is the derivative of `log_chance` as all the finite bounds grow in proportion."""
 
 
 class Chain(NamedTuple):
     """The input, the workspace and the output, for lists of up to L places."""
 
-    mean: Floats
-    """(L, lanes) in: the mean at each place, first place first."""
-    variance: Floats
-    """(L, lanes) in."""
-    low: Floats
-    """(L,) in: the least that each place may be ahead of the next."""
-    high: Floats
-    """(L,) in: the most, or infinity."""
-    log_chance: Floats
-    """(lanes,) out."""
-    slope: Floats
-    """(L, lanes) out: the derivative of `log_chance` in each mean."""
-    bend: Floats
-    """(L, lanes) out: minus the second derivative."""
-    margin_slope: Floats
-    """(lanes,) out: the derivative as all the finite bounds grow in proportion."""
-    filtered: Floats
-    """(2, 2, L, lanes) mean and variance given the gaps above (DOWN), and those below (UP)."""
-    sites: Floats
-    """(2, L, lanes) precision and pull."""
+    places: Any
+    gaps: Any
+    """Gap k is between places k and k + 1."""
+    whole: Any
+    """One record."""
 
 
-def new_chain(length: int, lanes: int) -> Chain:
+def new_chain(length: int) -> Chain:
     """A chain whose only constraint is the order."""
-    shape = (length, lanes)
-    return Chain(
-        mean=np.zeros(shape),
-        variance=np.ones(shape),
-        low=np.zeros(length),
-        high=np.full(length, np.inf),
-        log_chance=np.zeros(lanes),
-        slope=np.zeros(shape),
-        bend=np.zeros(shape),
-        margin_slope=np.zeros(lanes),
-        filtered=np.zeros((2, 2, length, lanes)),
-        sites=np.zeros((2, length, lanes)),
-    )
+    chain = Chain(records(length, _PLACE), records(length, _GAP), records(1, _WHOLE))
+    chain.places["variance"], chain.gaps["high"] = 1, np.inf
+    return chain
 
 
 @inner_kernel
-def propagate(chain: Chain, length: int, lanes: int) -> None:
-    """Fill the outputs for the first `length` places of the first `lanes` lanes."""
-    mean, variance, filtered = chain.mean, chain.variance, chain.filtered
+def propagate(chain: Chain, length: int, bounded: bool) -> None:
+    """Fill the outputs for the first `length` places. Unless `bounded`, no `high` is finite."""
+    places, gaps, whole = chain.places, chain.gaps, chain.whole[0]
+    if length == 2:
+        _solve_pair(places[0], places[1], gaps[0], whole, bounded)
+        return
     for k in range(length):
-        for g in range(lanes):
-            filtered[DOWN, 0, k, g] = filtered[UP, 0, k, g] = mean[k, g]
-            filtered[DOWN, 1, k, g] = filtered[UP, 1, k, g] = variance[k, g]
+        place = places[k]
+        for b in range(LANES):
+            place.filtered_mean[DOWN, b] = place.filtered_mean[UP, b] = place.mean[b]
+            place.filtered_variance[DOWN, b] = place.filtered_variance[UP, b] = place.variance[b]
+    for b in range(LANES):
+        whole.log_chance[b] = whole.widening[b] = 0.0
     # Each round trip about doubles the length of list on which the sites have settled.
     last = 2 * max(1, int(math.log2(length)) - 2)
     for turn in range(last + 1):
-        _filter(chain, length, lanes, 1 - turn % 2, turn < last, turn == last - 1)
+        way = 1 - turn % 2
+        for step in range(length - 1):
+            k = step if way == DOWN else length - 2 - step
+            if turn < last:
+                _refit_site(places[k], places[k + 1], gaps[k], bounded)
+            if turn == last - 1:
+                _add_score(places[k], places[k + 1], gaps[k], whole)
+            _pass_on(places[k + way], places[k + 1 - way], gaps[k], way)
     for k in range(length):
-        for g in range(lanes):
-            own, above, below = (
-                1 / variance[k, g],
-                1 / filtered[DOWN, 1, k, g],
-                1 / filtered[UP, 1, k, g],
-            )
-            spread = 1 / (above + below - own)
-            shift = (filtered[DOWN, 0, k, g] - mean[k, g]) * above
-            shift += (filtered[UP, 0, k, g] - mean[k, g]) * below
-            chain.slope[k, g] = shift * spread * own
-            chain.bend[k, g] = own * (1 - spread * own)
+        _find_derivatives(places[k])
 
 
 @inner_kernel
-def _filter(chain: Chain, length: int, lanes: int, way: int, refit: bool, score: bool) -> None:
-    """Run along the list, and if `refit`, match each site to its constraint on the way."""
-    mean, variance, filtered, sites = chain.mean, chain.variance, chain.filtered, chain.sites
-    log_chance, margin_slope = chain.log_chance, chain.margin_slope
-    sign = 1.0 if way == DOWN else -1.0
-    for g in range(lanes if score else 0):
-        log_chance[g] = margin_slope[g] = 0.0
-    for step in range(length - 1):
-        k = step if way == DOWN else length - 2 - step
-        here, there = np.uint32(k + way), np.uint32(k + 1 - way)
-        low, high = chain.low[k], chain.high[k]
-        for g in range(lanes):
-            # The gap as the filter predicts it, before anything beyond it is known.
-            gap = sign * (filtered[way, 0, here, g] - mean[there, g])
-            spread = filtered[way, 1, here, g] + variance[there, g]
-            if refit:
-                cavity = filtered[DOWN, 0, k, g] - filtered[UP, 0, k + 1, g]
-                doubt = filtered[DOWN, 1, k, g] + filtered[UP, 1, k + 1, g]
-                log_mass, slope, bend, widening = truncated(cavity, doubt, low, high)
-                scale = 1 / max(1 - bend * doubt, _TIGHTEST)
-                sites[0, k, g] = (scale - 1) / doubt
-                sites[1, k, g] = slope * scale + sites[0, k, g] * cavity
-            precision, pull = sites[0, k, g], sites[1, k, g]
-            kept = 1 / (1 + precision * spread)
-            force = (pull - precision * gap) * kept
-            filtered[way, 0, there, g] = mean[there, g] - sign * variance[there, g] * force
-            filtered[way, 1, there, g] = variance[there, g] * (
-                1 - variance[there, g] * precision * kept
-            )
-            if score:
-                # The constraint's mass, with the site's mass under the prediction in place of
-                # its mass under the cavity.
-                swap = (pull + force) * gap + pull * force * spread
-                swap -= (pull + slope) * cavity + pull * slope * doubt
-                log_chance[g] += log_mass + (swap + math.log(kept * scale)) / 2
-                margin_slope[g] += widening
+def _solve_pair(upper: Any, lower: Any, gap: Any, whole: Any, bounded: bool) -> None:
+    """A single gap needs no approximation."""
+    for b in range(LANES):
+        gap.cavity[b] = upper.mean[b] - lower.mean[b]
+        gap.doubt[b] = upper.variance[b] + lower.variance[b]
+    _constrain(gap, bounded)
+    for b in range(LANES):
+        whole.log_chance[b], whole.widening[b] = gap.exponent[b] + log(gap.mass[b]), gap.widening[b]
+    for b in range(LANES):
+        upper.slope[b], upper.bend[b] = gap.slope[b], gap.bend[b]
+    for b in range(LANES):
+        lower.slope[b], lower.bend[b] = -gap.slope[b], gap.bend[b]
 
 
-@kernel
+@inner_kernel
+def _refit_site(upper: Any, lower: Any, gap: Any, bounded: bool) -> None:
+    """Match the site to the constraint, under the cavity."""
+    for b in range(LANES):
+        gap.cavity[b] = upper.filtered_mean[DOWN, b] - lower.filtered_mean[UP, b]
+        gap.doubt[b] = upper.filtered_variance[DOWN, b] + lower.filtered_variance[UP, b]
+    _constrain(gap, bounded)
+    for b in range(LANES):
+        bend = min(gap.bend[b], (1 - _TIGHTEST) / gap.doubt[b])
+        narrowing = 1 / (1 - bend * gap.doubt[b])
+        gap.precision[b] = bend * narrowing
+        gap.pull[b] = (gap.slope[b] + bend * gap.cavity[b]) * narrowing
+
+
+@inner_kernel
+def _add_score(upper: Any, lower: Any, gap: Any, whole: Any) -> None:
+    """Add the constraint's mass, with the site's mass under the cavity swapped for its mass under
+    what the filter predicts on its way down."""
+    for b in range(LANES):
+        precision, pull, slope, doubt = gap.precision[b], gap.pull[b], gap.slope[b], gap.doubt[b]
+        predicted = upper.filtered_mean[DOWN, b] - lower.mean[b]
+        spread = upper.filtered_variance[DOWN, b] + lower.variance[b]
+        kept = 1 / (1 + precision * spread)
+        force = (pull - precision * predicted) * kept
+        swap = (pull + force) * predicted + pull * force * spread
+        swap -= (pull + slope) * gap.cavity[b] + pull * slope * doubt
+        factors = gap.mass[b] ** 2 * kept * (1 + precision * doubt)
+        whole.log_chance[b] += gap.exponent[b] + (swap + log(factors)) / 2
+        whole.widening[b] += gap.widening[b]
+
+
+@inner_kernel
+def _pass_on(here: Any, there: Any, gap: Any, way: int) -> None:
+    """One step of the filter."""
+    sign, row = (1.0 if way == DOWN else -1.0), np.uint32(way)
+    for b in range(LANES):
+        precision, variance = gap.precision[b], there.variance[b]
+        predicted = sign * (here.filtered_mean[row, b] - there.mean[b])
+        kept = 1 / (1 + precision * (here.filtered_variance[row, b] + variance))
+        force = (gap.pull[b] - precision * predicted) * kept
+        there.filtered_mean[row, b] = there.mean[b] - sign * variance * force
+        there.filtered_variance[row, b] = variance * (1 - variance * precision * kept)
+
+
+@inner_kernel
+def _find_derivatives(place: Any) -> None:
+    for b in range(LANES):
+        own = 1 / place.variance[b]
+        above, below = 1 / place.filtered_variance[DOWN, b], 1 / place.filtered_variance[UP, b]
+        spread = 1 / (above + below - own)
+        shift = (place.filtered_mean[DOWN, b] - place.mean[b]) * above
+        shift += (place.filtered_mean[UP, b] - place.mean[b]) * below
+        place.slope[b], place.bend[b] = shift * spread * own, own * (1 - spread * own)
+
+
+@inner_kernel
+def _constrain(gap: Any, bounded: bool) -> None:
+    """Work out `truncated` for each lane. With no upper bounds, half of that work is left out."""
+    if bounded:
+        for b in range(LANES):
+            _store(gap, b, truncated(gap.cavity[b], gap.doubt[b], gap.low[b], gap.high[b], True))
+    else:
+        for b in range(LANES):
+            _store(gap, b, truncated(gap.cavity[b], gap.doubt[b], gap.low[b], np.inf, False))
+
+
+@inlined
+def _store(gap: Any, b: int, found: tuple[float, float, float, float, float]) -> None:
+    gap.exponent[b], gap.mass[b], gap.slope[b], gap.bend[b], gap.widening[b] = found
+
+
+@inlined
 def truncated(
-    mean: float, variance: float, low: float, high: float
-) -> tuple[float, float, float, float]:
-    """The log mass of a Normal between two bounds, and its `slope`, `bend` and `margin_slope`."""
+    mean: float, variance: float, low: float, high: float, bounded: bool
+) -> tuple[float, float, float, float, float]:
+    """The mass of a Normal between two bounds, as an exponent and a factor, and the slope, bend
+    and widening of its logarithm."""
     scale = 1 / math.sqrt(variance)
-    if high == np.inf:
-        t = (mean - low) * scale
-        log_mass, ratio = log_cdf_and_ratio(t)
-        return log_mass, ratio * scale, ratio * (ratio + t) * scale * scale, -ratio * scale * low
     # Mirror the bounds into the lower tail, where small masses keep their digits.
-    sign, near, far = (1.0, high, low) if low + high < 2 * mean else (-1.0, low, high)
-    upper, lower = sign * (near - mean) * scale, sign * (far - mean) * scale
-    log_upper, at_upper = log_cdf_and_ratio(upper)
-    log_lower, at_lower = log_cdf_and_ratio(lower)
-    cut = min(math.exp(log_lower - log_upper), 1 - _TIGHTEST)
-    at_upper, at_lower = at_upper / (1 - cut), at_lower * cut / (1 - cut)
-    shift = at_lower - at_upper
-    bend = shift * shift + upper * at_upper - lower * at_lower
-    widening = sign * scale * (near * at_upper - far * at_lower)
-    return log_upper + math.log1p(-cut), sign * shift * scale, bend * scale * scale, widening
+    mirrored = bounded & (low + high < 2 * mean)
+    sign, near = (-1.0, high) if mirrored else (1.0, low)
+    upper = sign * (mean - near) * scale
+    exponent, mass, shift = split_cdf(upper)
+    moment, widening = upper * shift, near * shift
+    if bounded:
+        far = low if mirrored else min(high, _FAR)
+        lower = sign * (mean - far) * scale
+        far_exponent, cut, density = split_cdf(lower)
+        share = exp(far_exponent - exponent)
+        mass, density = max(mass - cut * share, _TIGHTEST * mass), density * share
+        shift, moment, widening = (
+            shift - density,
+            moment - lower * density,
+            widening - far * density,
+        )
+    per_mass = scale / mass
+    slope = sign * shift * per_mass
+    return exponent, mass, slope, slope**2 + moment * scale * per_mass, -sign * widening * per_mass
 
 
 def order_chances(means: Floats, variances: Floats) -> Floats:
     """(I,) the chance that the (I, R) variables of each row fall in descending order."""
-    chances = np.ones(len(means))
-    _fill_order_chances(means, variances, new_chain(means.shape[1], 8), chances)
-    return chances
+    log_chances = np.zeros(len(means))
+    if means.shape[1] > 1:
+        _fill_log_chances(means, variances, new_chain(means.shape[1]), log_chances)
+    return np.exp(np.minimum(log_chances, 0))
 
 
 @inner_kernel
-def _fill_order_chances(means: Floats, variances: Floats, chain: Chain, chances: Floats) -> None:
+def _fill_log_chances(means: Floats, variances: Floats, chain: Chain, found: Floats) -> None:
     count, length = means.shape
-    for first in range(0, count if length > 1 else 0, 8):
-        lanes = min(8, count - first)
+    for first in range(0, count, LANES):
+        lanes = min(LANES, count - first)
         for k in range(length):
-            for g in range(lanes):
-                chain.mean[k, g] = means[first + g, k]
-                chain.variance[k, g] = variances[first + g, k]
-        propagate(chain, length, lanes)
-        for g in range(lanes):
-            chances[first + g] = math.exp(min(chain.log_chance[g], 0.0))
+            for b in range(lanes):
+                chain.places[k].mean[b] = means[first + b, k]
+                chain.places[k].variance[b] = variances[first + b, k]
+        propagate(chain, length, False)
+        for b in range(lanes):
+            found[first + b] = chain.whole[0].log_chance[b]

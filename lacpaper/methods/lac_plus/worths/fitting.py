@@ -14,7 +14,7 @@ from lacpaper.methods.lac_plus.worths.springs import Springs
 from lacpaper.methods.lac_plus.worths.sweep import Findings, People
 from lacpaper.methods.lac_plus.worths.tendency import Tendency, swings
 from lacpaper.methods.lac_plus.worths.tree import Tree
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import in_parallel
 
 _MARKS_WORTH_A_THREAD, _THREADS = 20_000, 4
@@ -38,7 +38,7 @@ class Posterior:
         self.meetings = Meetings(data, levels) if Meetings.matter(data, levels) else None
         self.skills = Skills(data, brief.records, brief.seen)
         self.lapse = constants.LAPSE_CHANCE
-        self.ballots = np.flatnonzero(data.lengths > 1)
+        self.ballots = _shortest_first(data.lengths)
         self.sites = _blank_sites(levels.votes)
         self.gold_sites = None if levels.gold is None else _blank_sites(levels.gold)
         people = np.maximum(self.skills.people, 1e-300)
@@ -83,7 +83,7 @@ class Posterior:
 
     def look(self, by_ballot: bool) -> Findings:
         """Try every skill for everybody and find the springs, without moving a site."""
-        each = np.zeros((len(self.data.counts) if by_ballot else 0, len(GRID)))
+        each = np.zeros((len(self.data.counts), len(GRID) if by_ballot else 0))
         people, springs = self._people(everything=True), _blank_springs(self.levels.votes)
         found = self._sweep(
             self.ballots,
@@ -109,8 +109,7 @@ class Posterior:
     def _iterate(self, ballots: Ints, learn: bool) -> None:
         people = self._people(everything=False)
         found = self._sweep(ballots, people, self.sites, _NOTHING)
-        points = np.arange(len(GRID))
-        found.evidence[(points < people.tried[:, :1]) | (points >= people.tried[:, 1:])] = _UNTRIED
+        found.evidence[~_within(people.tried)] = _UNTRIED
         self.skills.update(found.evidence, self.abilities() if self.skills.records else GRID)
         totals = found.totals.T
         if self.bias and learn:
@@ -134,6 +133,8 @@ class Posterior:
             likely = beliefs > constants.NEGLIGIBLE_BELIEF * beliefs.max(axis=1, keepdims=True)
             tried[:, 0] = np.maximum(likely.argmax(axis=1) - 1, 0)
             tried[:, 1] -= np.maximum(likely[:, ::-1].argmax(axis=1) - 1, 0)
+            beliefs = beliefs * _within(tried)
+            beliefs /= beliefs.sum(axis=1, keepdims=True)
         return People(
             grid=GRID,
             beliefs=beliefs,
@@ -184,6 +185,16 @@ class Posterior:
         self.tree.update(precisions, forces, reduction)
 
 
+def _within(tried: Ints) -> Bools:
+    points = np.arange(len(GRID))
+    return (points >= tried[:, :1]) & (points < tried[:, 1:])
+
+
+def _shortest_first(lengths: Ints) -> Ints:
+    """The ballots that compare anything."""
+    return np.argsort(lengths, kind="stable")[(lengths < 2).sum() :]
+
+
 def _blank_sites(marks: Marks) -> Sites:
     precision, stiffness, target = np.zeros((3, len(marks.leaves)))
     return Sites(
@@ -209,7 +220,7 @@ def _sweep_gold(gold: Marks, sites: Sites, tree: Tree) -> None:
         lapse=0.0,
         copies=gold.counts,
     )
-    ballots = np.flatnonzero(np.diff(gold.offsets) > 1)
+    ballots = _shortest_first(np.diff(gold.offsets))
     sites.step[:] = constants.DAMPING
     unused = _NOTHING._replace(evidence=np.zeros((1, 1)), totals=np.zeros((1, 5)))
     sweep.sweep(ballots, gold, tree.leaves, oracle, sites, unused)

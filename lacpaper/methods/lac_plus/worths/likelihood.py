@@ -1,91 +1,134 @@
-"""How probable one ballot is at each skill, when the worths are independent Normal variables.
+"""How probable a ballot is at one skill, when the worths are independent Normal variables.
 
 An annotator of skill s perceives z = s * worth + bias * (shown first) + Normal(0, 1), and reports
-the order of z, tying neighbours that are closer than their margin. Each lane of the chain holds one
-skill, and derivatives are taken with respect to z.
+the order of z, tying neighbours that are closer than their margin. Each lane holds one ballot, and
+derivatives are taken with respect to z.
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lacpaper.methods.lac_plus.worths.chain import Chain, propagate
+from lacpaper.methods.lac_plus.worths.chain import Chain, new_chain, propagate
 from lacpaper.methods.lac_plus.worths.marks import AHEAD, TIED, joins_next
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import inner_kernel, kernel
-from lacpaper.numerics.normal import cdf_and_density
+from lacpaper.numerics.compiled import inner_kernel
+from lacpaper.numerics.lanes import LANES, lane_record, records
+
+_SEEN = lane_record(
+    *("worth", "doubt", "liking"),  # In: the worth's mean and variance, and bias * (shown first).
+    *("size", "joined", "tied"),  # Its group's size; 1 if the next is in it; 1 if it is a tie.
+    "apart",
+    averaged=3,
+)
 
 
-@kernel
-def of_pair(
-    lead: float, variance: float, low: float, high: float
-) -> tuple[float, float, float, float]:
-    """`chain.truncated` with the mass itself for its logarithm, which is quicker."""
-    scale = 1 / math.sqrt(variance)
-    lower = (lead - low) * scale
-    mass, at_low = cdf_and_density(lower)
-    slope, bend, widening = at_low, at_low * lower, -at_low * low
-    if high < np.inf:
-        upper = (lead - high) * scale
-        beyond, at_high = cdf_and_density(upper)
-        mass, slope = mass - beyond, slope - at_high
-        bend, widening = bend - at_high * upper, widening + at_high * high
-    mass = max(mass, 1e-15)
-    per_mass = scale / mass
-    slope *= per_mass
-    return mass, slope, slope * slope + bend * scale * per_mass, widening * per_mass
+class Lists(NamedTuple):
+    """A ballot in each lane, all of one length."""
+
+    seen: Any
+    """A record for each place."""
+    chain: Chain
+    log_orderings: Floats
+    """(LANES,) the log of the number of orders that the ballot's groups could stand in."""
+
+
+def new_lists(longest: int) -> Lists:
+    return Lists(records(longest, _SEEN), new_chain(longest), np.zeros(LANES))
 
 
 @inner_kernel
-def of_list(chain: Chain, gaps: Ints, margin: float, lanes: int, apart: Floats) -> None:
-    """Fill the chain's outputs for a ballot whose perceived means and variances it holds.
+def set_gaps(lists: Lists, b: int, gaps: Ints, margin: float) -> bool:
+    """Give lane b a ballot's relations between neighbours. Returns whether it has any group."""
+    start, log_orderings = 0, 0.0
+    for k in range(len(gaps)):
+        lists.chain.gaps[k].low[b] = margin if gaps[k] == AHEAD else 0.0
+        lists.chain.gaps[k].high[b] = margin if gaps[k] == TIED else np.inf
+        if joins_next(gaps[k]):
+            log_orderings += math.log(k + 2 - start)
+            continue
+        for member in range(start, k + 1):
+            seen = lists.seen[member]
+            seen.size[b], seen.joined[b] = k + 1 - start, member < k
+            seen.tied[b] = gaps[start] == TIED
+        start = k + 1
+    if len(gaps) == 2 and gaps[0] == TIED:
+        lists.chain.gaps[0].low[b], log_orderings = -margin, 0.0
+    lists.log_orderings[b] = log_orderings
+    return joins_next(gaps[0]) or log_orderings > 0
 
-    The members of a tie could stand in any order. So they all enter the chain with the tie's mean,
-    one order stands for all, and each member's distance from that mean, kept in `apart`, is
-    accounted for to second order.
+
+@inner_kernel
+def at_skill(lists: Lists, skills: Floats, length: int, grouped: bool) -> None:
+    """Fill the chain's outputs, for each lane's skill.
+
+    The members of a group could stand in any order. So they all enter the chain with the group's
+    mean, one order stands for all, and each member's distance from that mean is accounted for to
+    second order. A tied pair needs none of that.
     """
-    length, mean, variance = len(gaps), chain.mean, chain.variance
+    places = lists.chain.places
     for k in range(length):
-        chain.low[k] = margin if gaps[k] == AHEAD else 0.0
-        chain.high[k] = margin if gaps[k] == TIED else np.inf
-    start = 0
-    for end in range(1, length + 1):
-        if not joins_next(gaps[end - 1]):
-            for g in range(lanes if end - start > 1 else 0):
-                centre, spread = _mean(mean, start, end, g), _mean(variance, start, end, g)
-                for k in range(start, end):
-                    apart[k, g] = mean[k, g] - centre
-                    mean[k, g], variance[k, g] = centre, spread
-            start = end
-    propagate(chain, length, lanes)
-    start = 0
-    for end in range(1, length + 1):
-        if not joins_next(gaps[end - 1]):
-            if end - start > 1:
-                _share_out(chain, start, end, gaps[start] == TIED, lanes, apart)
-            start = end
+        seen, place = lists.seen[k], places[k]
+        for b in range(LANES):
+            place.mean[b] = skills[b] * seen.worth[b] + seen.liking[b]
+            place.variance[b] = 1 + skills[b] ** 2 * seen.doubt[b]
+    if grouped and length > 2:
+        _centre(lists, length)
+    propagate(lists.chain, length, grouped)
+    if grouped and length > 2:
+        _share_out(lists, length)
 
 
 @inner_kernel
-def _share_out(chain: Chain, start: int, end: int, tied: bool, lanes: int, apart: Floats) -> None:
+def _centre(lists: Lists, length: int) -> None:
+    for k in range(length):
+        seen, place = lists.seen[k], lists.chain.places[k]
+        for b in range(LANES):
+            seen.averaged[0, b], seen.averaged[1, b] = place.mean[b], place.variance[b]
+    _average_over_groups(lists.seen, length, 2)
+    for k in range(length):
+        seen, place = lists.seen[k], lists.chain.places[k]
+        for b in range(LANES):
+            seen.apart[b] = place.mean[b] - seen.averaged[0, b]
+            place.mean[b], place.variance[b] = seen.averaged[0, b], seen.averaged[1, b]
+
+
+@inner_kernel
+def _share_out(lists: Lists, length: int) -> None:
     """Average the derivatives over the places that the members of a group could have held."""
-    size = end - start
-    for g in range(lanes):
-        slope, scatter = _mean(chain.slope, start, end, g), 0.0
-        for k in range(start, end):
-            scatter += (chain.slope[k, g] - slope) ** 2 / size
-        bend = _mean(chain.bend, start, end, g) - scatter
-        # How firmly the ballot holds the members together.
-        grip = max(1 / chain.variance[start, g] - scatter * size / (size - 1) if tied else bend, 0)
-        chain.log_chance[g] += math.lgamma(size + 1)
-        for k in range(start, end):
-            chain.log_chance[g] -= grip * apart[k, g] ** 2 / 2
-            chain.slope[k, g], chain.bend[k, g] = slope - grip * apart[k, g], bend
+    whole = lists.chain.whole[0]
+    for k in range(length):
+        seen, place = lists.seen[k], lists.chain.places[k]
+        for b in range(LANES):
+            seen.averaged[0, b], seen.averaged[1, b] = place.slope[b], place.slope[b] ** 2
+            seen.averaged[2, b] = place.bend[b]
+    _average_over_groups(lists.seen, length, 3)
+    for k in range(length):
+        seen, place = lists.seen[k], lists.chain.places[k]
+        for b in range(LANES):
+            slope, size = seen.averaged[0, b], seen.size[b]
+            scatter = seen.averaged[1, b] - slope**2
+            bend = seen.averaged[2, b] - scatter
+            # How firmly the ballot holds the members together.
+            within_tie = 1 / place.variance[b] - scatter * size / max(size - 1, 1.0)
+            grip = max(within_tie if seen.tied[b] else bend, 0.0)
+            whole.log_chance[b] -= grip * seen.apart[b] ** 2 / 2
+            place.slope[b], place.bend[b] = slope - grip * seen.apart[b], bend
+    for b in range(LANES):
+        whole.log_chance[b] += lists.log_orderings[b]
 
 
 @inner_kernel
-def _mean(table: Floats, start: int, end: int, lane: int) -> float:
-    total = 0.0
-    for k in range(start, end):
-        total += table[k, lane]
-    return total / (end - start)
+def _average_over_groups(seen: Any, length: int, rows: int) -> None:
+    """Sum each group's `averaged` towards its last member, and hand the mean back up."""
+    for row in range(rows):
+        for k in range(1, length):
+            above, here = seen[k - 1], seen[k]
+            for b in range(LANES):
+                here.averaged[row, b] += above.joined[b] * above.averaged[row, b]
+        for k in range(length - 1, -1, -1):
+            here, below = seen[k], seen[min(k + 1, length - 1)]
+            for b in range(LANES):
+                own, passed = here.averaged[row, b] / here.size[b], below.averaged[row, b]
+                here.averaged[row, b] = passed if here.joined[b] else own

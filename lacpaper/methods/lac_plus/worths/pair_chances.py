@@ -13,7 +13,8 @@ import numpy as np
 
 from lacpaper.methods.lac_plus.worths.constants import SHAPE_POINTS, SHAPE_REACH, SHAPE_STEPS
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inlined, inner_kernel, kernel
+from lacpaper.numerics.lanes import exp
 from lacpaper.numerics.normal import cdf_and_density
 
 _SPACING = 2 * SHAPE_REACH / SHAPE_POINTS
@@ -99,7 +100,7 @@ def _marks_by_slot(votes: Votes, problem: int, size: int) -> tuple[Ints, Ints, I
     return ends, marks, ballots
 
 
-@kernel
+@inner_kernel
 def _fill_curve(curves: Curves, j: int, unit: float, lead: float, said: Floats) -> None:
     """The chance of what annotator j said at each point, whose difference is `unit` times it."""
     start, slope = _first_point(lead), curves.slope[j] * unit
@@ -108,25 +109,25 @@ def _fill_curve(curves: Curves, j: int, unit: float, lead: float, said: Floats) 
         said[q] = curves.floor[j] + curves.rise[j] * seen
 
 
-@kernel
+@inner_kernel
 def _multiply(shapes: Floats, y: int, begun: bool, said: Floats, copies: float) -> None:
-    top = 0.0
+    total = 0.0
+    for q in range(SHAPE_POINTS if copies != 1 else 0):
+        said[q] **= copies
     for q in range(SHAPE_POINTS):
-        shapes[y, q] = (shapes[y, q] if begun else 1.0) * (
-            said[q] if copies == 1 else said[q] ** copies
-        )
-        top = max(top, shapes[y, q])
-    for q in range(SHAPE_POINTS if top < 1e-100 else 0):
-        shapes[y, q] = shapes[y, q] / top if top > 1e-280 else 1.0
+        shapes[y, q] = (shapes[y, q] if begun else 1.0) * said[q]
+        total += shapes[y, q]
+    for q in range(SHAPE_POINTS if total < 1e-100 else 0):
+        shapes[y, q] = shapes[y, q] / total if total > 1e-280 else 1.0
 
 
-@kernel
+@inner_kernel
 def _first_point(lead: float) -> float:
     """Points lie about `lead`, in standard deviations, with zero midway between two of them."""
     return (np.rint(lead / _SPACING) - (SHAPE_POINTS - 1) / 2) * _SPACING
 
 
-@kernel
+@inner_kernel
 def _match_moments(shape: Floats, lead: float) -> bool:
     """Multiply the shape by exp(a t + b t^2), so that t = d - lead has mean 0 and variance 1.
 
@@ -143,21 +144,15 @@ def _match_moments(shape: Floats, lead: float) -> bool:
     a, b = 2 * curve * at - math.log(right / left) / (5 * _SPACING), -0.5 - curve
     for _ in range(SHAPE_STEPS):
         m0 = m1 = m2 = m3 = m4 = 0.0
-        tilt = math.exp(a * start + b * start**2)
-        growth, bend = (
-            math.exp(_SPACING * (a + b * (2 * start + _SPACING))),
-            math.exp(2 * b * _SPACING**2),
-        )
         for q in range(SHAPE_POINTS):
-            t, mass = start + q * _SPACING, shape[q] * tilt
+            t = start + q * _SPACING
+            mass = shape[q] * _tilt(a, b, t)
             m0, m1, m2 = m0 + mass, m1 + mass * t, m2 + mass * t * t
             m3, m4 = m3 + mass * t**3, m4 + mass * t**4
-            tilt, growth = tilt * growth, growth * bend
         m1, m2, m3, m4 = m1 / m0, m2 / m0, m3 / m0, m4 / m0
         if abs(m1) + abs(m2 - 1) < 1e-5:
             for q in range(SHAPE_POINTS):
-                t = start + q * _SPACING
-                shape[q] *= math.exp(a * t + b * t * t) / m0
+                shape[q] *= _tilt(a, b, start + q * _SPACING) / m0
             return True
         aa, ab, bb = m2 - m1 * m1, m3 - m1 * m2, m4 - m2 * m2
         scale = 1 / (aa * bb - ab * ab)
@@ -165,7 +160,12 @@ def _match_moments(shape: Floats, lead: float) -> bool:
     return False
 
 
-@kernel
+@inlined
+def _tilt(a: float, b: float, t: float) -> float:
+    return exp(min(a * t + b * t * t, 600.0))
+
+
+@inner_kernel
 def _mass_above_zero(masses: Floats, lead: float) -> float:
     start, chance = _first_point(lead), 0.0
     for q in range(SHAPE_POINTS):

@@ -6,7 +6,7 @@ import numpy as np
 
 from lacpaper.methods.lac_plus.worths.marks import Marks
 from lacpaper.numerics.arrays import Floats
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inlined, inner_kernel
 
 
 class Sites(NamedTuple):
@@ -34,22 +34,33 @@ class Leaves(NamedTuple):
     """The precision from everything else."""
 
 
-@kernel
+@inlined
+def force_on(m: int, sites: Sites, worth: float, aimed: float) -> float:
+    """Of one copy of mark m. With `aimed` 0 and not 1, only the part that is linear in `worth`."""
+    return aimed * sites.target[m] - sites.stiffness[m] * worth
+
+
+@inlined
+def free_level(n: int, marks: Marks, sites: Sites, worths: Floats, aimed: float) -> float:
+    """The level at which ballot n's forces sum to zero."""
+    loose = held = 0.0
+    for m in range(marks.offsets[n], marks.offsets[n + 1]):
+        loose += force_on(m, sites, worths[np.uint32(marks.leaves[m])], aimed)
+        held += sites.stiffness[m]
+    return loose / held if held > 0 else 0.0
+
+
+@inner_kernel
 def add_forces(marks: Marks, sites: Sites, worths: Floats, aimed: float, forces: Floats) -> None:
-    """Add the sites' forces at `worths`. With `aimed` 0, only the part that is linear in them."""
-    offsets, leaf, stiffness, target = marks.offsets, marks.leaves, sites.stiffness, sites.target
+    """Add the sites' forces at `worths`."""
     for n in range(len(marks.counts)):
-        loose = held = 0.0
-        for m in range(offsets[n], offsets[n + 1]):
-            loose += aimed * target[m] - stiffness[m] * worths[np.uint32(leaf[m])]
-            held += stiffness[m]
-        level = loose / held if held > 0 else 0.0
-        for m in range(offsets[n], offsets[n + 1]):
-            x = np.uint32(leaf[m])
-            forces[x] += marks.counts[n] * (aimed * target[m] - stiffness[m] * (worths[x] + level))
+        level = free_level(n, marks, sites, worths, aimed)
+        for m in range(marks.offsets[n], marks.offsets[n + 1]):
+            x = np.uint32(marks.leaves[m])
+            forces[x] += marks.counts[n] * force_on(m, sites, worths[x] + level, aimed)
 
 
-@kernel
+@inner_kernel
 def add_precisions(marks: Marks, sites: Sites, precisions: Floats) -> None:
     """Add each copy of each site to the precision of its leaves."""
     for n in range(len(marks.counts)):

@@ -1,0 +1,59 @@
+"""What a ballot's log probability gains when its cavity has covariances.
+
+For the difference, the ballot is stood in for by its site, whose log mass under a Gaussian is
+known: -(f' C f + log det(I + C S)) / 2, for a force f, a precision S and a cavity's covariance C.
+"""
+
+import numpy as np
+
+from lacpaper.core.blocks import Lists
+from lacpaper.methods.lac_plus.worths.covariance import Covariances, no_doubt_added
+from lacpaper.methods.lac_plus.worths.sites import add_forces
+from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.ragged import spans
+
+
+def gains(covariances: Covariances) -> Floats:
+    """(N,) for each ballot."""
+    data, fitted = covariances.data, covariances.fitted
+    votes, forces = fitted.levels.votes, np.zeros(len(data.slots))
+    own = np.minimum(data.counts, 1)
+    # With a leaf of its own for each mark, no forces are added together.
+    apart = votes._replace(leaves=np.arange(len(forces)), counts=own)
+    add_forces(apart, fitted.sites, fitted.tree.leaves.mean[votes.leaves], 1.0, forces)
+    precisions = own[data.mark_ballots] * fitted.sites.precision
+    on_entries = np.array([forces, precisions]) * covariances.reach[votes.leaves]
+
+    found = np.zeros(len(own))
+    for lists in data.lists:
+        first, last = data.ballot_ranges[lists.problems].T
+        ballots, owners = spans(first, last - first), np.repeat(np.arange(len(lists)), last - first)
+        marks = spans(data.offsets[ballots], data.lengths[ballots])
+        rows = np.repeat(np.arange(len(ballots)), data.lengths[ballots])
+        by_slot = np.zeros((2, len(ballots), lists.size))
+        by_slot[:, rows, covariances.slots[votes.leaves[marks]]] = on_entries[:, marks]
+        found[ballots] = _of_lists(covariances, lists, ballots, owners, by_slot)
+    return found
+
+
+def _of_lists(
+    covariances: Covariances, lists: Lists, ballots: Ints, owners: Ints, by_slot: Floats
+) -> Floats:
+    """`owners` are the ballots' rows of `lists`, and `by_slot` their forces and precisions."""
+    data, identity = covariances.data, np.eye(lists.size)
+    (force, precision), entries = by_slot, data.entries_in(lists.problems)[owners]
+    site = covariances.sites(np.column_stack([ballots, ballots + 1]), lists.size)
+    site /= np.maximum(data.counts[ballots], 1)[:, None, None]
+    others = covariances.sites(data.ballot_ranges[lists.problems], lists.size)[owners] - site
+    outside = 1 / covariances.entries.outside[entries]
+    full = np.linalg.inv(no_doubt_added(others) + outside[:, None] * identity)
+    diagonal = (
+        identity / np.maximum(1 / covariances.variances[entries] - precision, outside)[:, None]
+    )
+    site = no_doubt_added(site)
+    return _log_mass(force, site, full) - _log_mass(force, site, diagonal)
+
+
+def _log_mass(force: Floats, site: Floats, cavity: Floats) -> Floats:
+    pulled = np.einsum("nx,nxy,ny->n", force, cavity, force)
+    return -(pulled + np.linalg.slogdet(np.eye(force.shape[1]) + cavity @ site)[1]) / 2
