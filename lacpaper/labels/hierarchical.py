@@ -6,10 +6,8 @@ The manual's page on class labels writes the model down.
 import numpy as np
 from scipy.special import softmax
 
-from lacpaper.core.codes import number_pairs
 from lacpaper.core.fit import check_stopping
 from lacpaper.labels.label_votes import LabelFit, Votes
-from lacpaper.numerics.ragged import offsets_of
 
 
 def hierarchical(votes: Votes, *, max_iter: int = 500, tol: float = 1e-4) -> LabelFit:
@@ -28,15 +26,13 @@ def hierarchical(votes: Votes, *, max_iter: int = 500, tol: float = 1e-4) -> Lab
     LabelFit
         It has each item's chance of each class.
     """
-    from lacpaper.labels import leave_one_out  # The majority vote does without Numba.
+    from lacpaper.labels import leave_one_out, rounds  # The majority vote does without Numba.
 
     check_stopping(max_iter, tol)
-    chances, classes = votes.shares(), len(votes.classes)
-    if classes == 1:
-        return LabelFit(votes.most_probable(chances), chances=chances)
-    pairs = number_pairs(votes.annotators, votes.labels, classes)[0]
-    sizes = np.bincount(votes.items)
-    labels = leave_one_out.Labels(offsets_of(sizes), votes.annotators, votes.labels, pairs)
+    if (classes := len(votes.classes)) == 1:
+        return LabelFit(votes.most_probable(votes.shares()), chances=votes.shares())
+    labels = rounds.rounds_of(votes)
+    chances = rounds.vote_shares(labels, classes)
     strengths, stop = np.full(2, leave_one_out.USUAL_STRENGTH), (int(max_iter), float(tol))
     even, settled = leave_one_out.fit(labels, chances, strengths, leave_one_out.EVEN, stop)
     scores, fits = [even], [(chances, settled)]
@@ -57,6 +53,7 @@ def hierarchical(votes: Votes, *, max_iter: int = 500, tol: float = 1e-4) -> Lab
     chances = np.zeros_like(chances)
     for weight, (found, _) in zip(softmax(scores), fits, strict=True):
         chances += weight * found
+    chances = labels.by_item(chances)
     converged = fits[np.argmax(scores)][1]
     return LabelFit(votes.most_probable(chances), converged=converged, chances=chances)
 
@@ -66,7 +63,7 @@ def _effective_items(votes: Votes, row_strength: float) -> float:
 
     The more that annotators differ, the less a further label from one of them says of the crowd.
     """
-    sizes = np.bincount(votes.items)
-    given = np.bincount(votes.annotators, (sizes > 1)[votes.items])
+    checked = votes.sizes > 1
+    given = np.bincount(votes.annotators, None if checked.all() else checked[votes.items])
     worth = given * row_strength / (row_strength + given / len(votes.classes))
-    return np.count_nonzero(sizes > 1) * worth.sum() / max(given.sum(), 1)
+    return np.count_nonzero(checked) * worth.sum() / max(given.sum(), 1)

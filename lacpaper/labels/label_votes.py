@@ -46,6 +46,8 @@ class Votes:
     items: Ints
     annotators: Ints
     labels: Ints
+    pairs: tuple[Ints, Ints, Ints]
+    """Each vote's number among the distinct (annotator, class), and those two of each."""
     item_ids: pd.Index
     annotator_ids: pd.Index
     classes: pd.Index
@@ -54,6 +56,11 @@ class Votes:
     """The ids under "item" and "annotator" that appear only beside missing labels."""
     contrary: bool = False
     """Whether every lot falls the other way."""
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """(I,) the labels of each item."""
+        return np.bincount(self.items)
 
     @cached_property
     def candidates(self) -> tuple[Ints, Ints, Ints]:
@@ -70,7 +77,7 @@ class Votes:
         """(I, K) the share of each item's labels that name each class."""
         items, classes = len(self.item_ids), len(self.classes)
         counts = np.bincount(self.items * classes + self.labels, minlength=items * classes)
-        return counts.reshape(items, classes) / np.bincount(self.items)[:, None]
+        return counts.reshape(items, classes) / self.sizes[:, None]
 
     def keys(self, column: str, ids: pd.Index) -> np.ndarray:
         """Seeded keys that settle ties, whatever the order of the rows or of the names."""
@@ -95,7 +102,8 @@ class Votes:
 
     def most_probable(self, chances: Floats) -> Choice:
         """Give each item its likeliest class, from (I, K) probabilities."""
-        return self._draw(*np.nonzero(chances >= chances.max(axis=1, keepdims=True) - 1e-9))
+        highest = np.ascontiguousarray(chances.T).max(axis=0)  # A short last axis is slow.
+        return self._draw(*np.nonzero(chances >= highest[:, None] - 1e-9))
 
     def find_class(self, label: Any, option: str) -> int:
         """The code of a label named in an option. Its text will do, as a command line gives it."""
@@ -134,23 +142,49 @@ def encode_labels(frame: pd.DataFrame, seed: int = 0) -> Votes:
     if frame.empty:
         raise InputError("Every label is missing. Give at least one item a label.")
     (item, items), (annotator, annotators), (label, classes) = (_codes(frame, c) for c in COLUMNS)
-    vote, vote_item, vote_annotator = number_pairs(item, annotator, len(annotators))
-    labels = np.empty(len(vote_item), np.int64)
-    labels[vote] = label
-    if (clashes := labels[vote] != label).any():
-        rows = frame.loc[vote == vote[clashes][0], list(COLUMNS)].drop_duplicates("label")
-        one, other = rows.to_dict("records")[:2]
-        raise InputError(
-            Rows(rows.index[0], rows.index[1]),
-            f": annotator {one['annotator']!r} gives item "
-            f"{one['item']!r} two labels, {one['label']!r} and {other['label']!r}. "
-            "Keep one of the rows.",
-        )
+    pair, owners, pair_labels = number_pairs(annotator, label, len(classes))
+    vote_item, vote_pair = _sorted_once(item, pair)
+    who = owners[vote_pair]
+    if (clashes := (who[1:] == who[:-1]) & (vote_item[1:] == vote_item[:-1])).any():
+        first = clashes.argmax()
+        raise _two_labels(frame[(item == vote_item[first]) & (annotator == who[first])])
     idle = {
         "item": _others(blank, "item", items),
         "annotator": _others(blank, "annotator", annotators),
     }
-    return Votes(vote_item, vote_annotator, labels, items, annotators, classes, seed, idle)
+    return Votes(
+        items=vote_item,
+        annotators=who,
+        labels=pair_labels[vote_pair],
+        pairs=(vote_pair, owners, pair_labels),
+        item_ids=items,
+        annotator_ids=annotators,
+        classes=classes,
+        seed=seed,
+        idle=idle,
+    )
+
+
+def _sorted_once(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """The distinct rows of two columns of codes, in order. Sorting keys beats `argsort` by far."""
+    bits = int(second.max()).bit_length()
+    keys = first << bits
+    keys |= second
+    keys.sort()
+    if (repeats := keys[1:] == keys[:-1]).any():
+        keys = keys[np.append(True, ~repeats)]
+    return keys >> bits, keys & (1 << bits) - 1
+
+
+def _two_labels(rows: pd.DataFrame) -> InputError:
+    rows = rows[list(COLUMNS)].drop_duplicates("label")
+    one, other = rows.to_dict("records")[:2]
+    return InputError(
+        Rows(rows.index[0], rows.index[1]),
+        f": annotator {one['annotator']!r} gives item "
+        f"{one['item']!r} two labels, {one['label']!r} and {other['label']!r}. "
+        "Keep one of the rows.",
+    )
 
 
 def _codes(frame: pd.DataFrame, column: str) -> tuple[Ints, pd.Index]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from lacpaper.core.codes import number_pairs
 from lacpaper.core.errors import InputError
 from lacpaper.core.fit import check_stopping
 from lacpaper.labels.label_votes import LabelFit, Votes
@@ -55,7 +54,7 @@ def raykar(
     check_stopping(max_iter, tol)
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise InputError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
-    pair, owners, labels = number_pairs(votes.annotators, votes.labels, len(votes.classes))
+    pair, owners, labels = votes.pairs
     given = csr_array((np.ones(len(pair)), (votes.items, pair)))
     by_owner = csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
     shares = votes.shares()

@@ -32,7 +32,7 @@ class LabelResult:
         The default method adds confidence: the probability that the label is right, if the
         annotators make their mistakes independently.
         """
-        counts = np.bincount(self.votes.items)
+        counts = self.votes.sizes
         agreement = np.bincount(self.votes.items, self._agrees) / counts
         tied = self.fit.choice.tied | (self.fit.by_lot() if self.fit.by_lot else False)
         columns = {"n_labels": counts, "agreement": agreement, "tied": tied}

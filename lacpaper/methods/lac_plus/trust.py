@@ -147,9 +147,10 @@ def _camp_by_camp(
     fit, meaning = opinions.mixed(data, blind, division, weight), "larger camp"
     if gold is not None:
         fit, meaning = _tested(with_gold(data, gold, both_camps, fit, constants.DISTINCT_CAMPS))
+    grounds = "their sizes" if gold is None else "their sizes and the known answers"
     note = (
-        f"Each camp was fitted by itself. Going by their sizes{' and the gold' * (gold is not None)}"
-        f", the first has a chance of {weight:.0%} of being the one to believe."
+        f"Each camp was fitted by itself. Going by {grounds}, the chance that the first is the one "
+        f"to believe is {weight:.0%}."
     )
     return replace(
         fit, notes=(note, *fit.notes), params=fit.params | {"camp_weight": weight}
