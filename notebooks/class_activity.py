@@ -177,7 +177,9 @@ say(f"""
     The median student scores {students.median():.0f}%, and the best scores {students.max():.0f}%.
     Aggregated by LAC+, the class scores {together["lac+"]:.0f}%, and beats
     {(students < together["lac+"] - 1e-9).sum()} of its {len(students)} members. It has
-    {len(marks) - len(missed)} of the {len(marks)} lists wholly right.
+    {len(marks) - len(missed)} of the {len(marks)} lists wholly right. Borda scores
+    {together["borda"]:.0f}% and Kemeny {together["kemeny"]:.0f}%. One swap of two items can move a
+    score by {200 / len(truth):.0f} points, so do not read much into a gap of that size.
 """)
 
 # %% [markdown]

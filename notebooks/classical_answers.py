@@ -190,7 +190,14 @@ table(
 # third, where one item pushes all the others along. Keep that in mind, because the LAC paper's
 # measure of success is of this kind: **position accuracy**, the share of items that are *not*
 # misplaced. We will often report **Kendall's tau** beside it, which is Kendall's distance rescaled
-# to run from 1 (the same order) to −1 (the reverse).
+# to run from 1 (the same order) to −1 (the reverse). A list of $R$ items has $R(R - 1)/2$ pairs,
+# and
+#
+# $$
+# \text{tau} = 1 - 2 \times \frac{\text{pairs in opposite orders}}{\text{all pairs}}.
+# $$
+#
+# A random order gets half of the pairs wrong on average, so its tau is about 0.
 #
 # ## Borda: add up points
 #

@@ -229,7 +229,7 @@ show(
 )
 
 # %% [markdown]
-# The picture is the proof. If $\Psi^{\text{new}}$ maximises the bound, then
+# The proof follows the picture. If $\Psi^{\text{new}}$ maximises the bound, then
 #
 # $$
 # \begin{aligned}
@@ -681,10 +681,11 @@ assert np.allclose(
 # need in order to notice the mistake?
 
 # %% [markdown] tags=["solution"]
-# **Solution.** LAC gets every question exactly backwards, and reports the four as able. These votes
-# are just what four honest annotators would hand in if every true order were reversed, and the
-# distance term prefers the world in which most votes are near the truth. It takes something from
-# outside the votes, such as one question whose answer is known, to tell the two worlds apart.
+# **Solution.** LAC gets every question exactly backwards, and reports the four as able: their
+# abilities are printed below. These votes are just what four honest annotators would hand in if
+# every true order were reversed, and the distance term prefers the world in which most votes are
+# near the truth. It takes something from outside the votes, such as one question whose answer is
+# known, to tell the two worlds apart.
 
 # %% tags=["solution"]
 turned = votes["annotator"].isin(["a1", "a2", "a3"])

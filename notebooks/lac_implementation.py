@@ -279,7 +279,11 @@ assert np.isclose(forward(w)[-1], products.sum(), rtol=1e-12, atol=0)
 
 # %% [markdown]
 # For the marginals we also need $b(S)$, the total weight of the paths from $S$ onwards. It obeys
-# the same rule, run from right to left.
+# the same rule, run from right to left, with $b = 1$ at the full set:
+#
+# $$
+# b(S) = \sum_{x \notin S} w[\,|S| + 1, x] \, b(S \cup \{x\}).
+# $$
 #
 # A path through a given edge is any way of reaching it, then the edge, then any way of finishing.
 # So the edge's share of the total is $f \cdot w \cdot b / Z$, and a marginal adds up the edges that
@@ -333,8 +337,9 @@ table(
 # %% [markdown]
 # The work still doubles with each item, and we should not expect to escape that. $Z$ is known as
 # the *permanent* of $w$, and computing permanents is #P-hard
-# ([Valiant, 1979](../book/bibliography.md)): at least as hard as any NP problem. But the limit has
-# moved from about eight items to about twenty.
+# ([Valiant, 1979](../book/bibliography.md)): a quick method for it would also solve every
+# NP-complete problem quickly, which nobody believes possible. But the limit has moved from about
+# eight items to about twenty.
 #
 # ## The fast version
 #

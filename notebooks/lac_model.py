@@ -312,8 +312,15 @@ say(f"""
 # %% [markdown]
 # ## From scores to a posterior
 #
-# Bayes' rule says: multiply the prior by the likelihood of Eq. 6, and divide by the total. With a
-# uniform prior, that takes a few lines.
+# Bayes' rule says: multiply the prior by the likelihood of Eq. 6, and divide by the total. The
+# result is the **posterior**, the probability of each candidate once the votes are seen:
+#
+# $$
+# P(y_i = k \mid l_i) = \frac{\theta_k \, P(l_i \mid y_i = k)}
+# {\sum_{k'} \theta_{k'} \, P(l_i \mid y_i = k')}.
+# $$
+#
+# With a uniform prior, that takes a few lines.
 
 # %%
 candidates = ["".join(order) for order in permutations("ABCD")]
@@ -386,7 +393,8 @@ assert np.isclose(result.params["posterior"][0], posterior(ballots).max(), rtol=
 # to whom we now give the flat matrix that a guesser deserves. The slider takes a1's vote from BDAC
 # to its reverse, one swap of neighbours at a time. The lower panel leaves a1 alone, and gives that
 # same vote to a4 instead. In each panel, the grey bars are the posterior from the other two votes,
-# and the coloured bars add the third. Before you move the slider, predict which will change more.
+# and the coloured bars add the third. The probability that a vote *moves* is the total by which the
+# bars that grow have grown. Before you move the slider, predict which will change more.
 
 # %% tags=["hide-input"]
 three, guessing = {j: ballots[j] for j in ("a1", "a3", "a4")}, pi | {"a4": flat}

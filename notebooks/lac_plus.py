@@ -4,11 +4,11 @@
 # > **This chapter is ours, not the papers'.** LAC+ starts from LAC's idea, but the model, its name
 # > and its faults belong to this project. It is the default method of `lacpaper.aggregate`.
 #
-# Suppose a method says that it is 90% sure of each of a hundred answers. If about ninety are
-# right, you can act on that number: ship those answers, and pay for more work on the doubtful ones.
-# Such a method is *calibrated*. LAC is not, and LAC+ is built to be. There is one limit: votes
-# cannot reveal a mistake that the whole crowd shares. So what LAC+ can be sure of is the order on
-# which many more such annotators would settle.
+# Suppose a method says that it is 90% sure of each of a hundred answers. If about ninety are right,
+# you can act on that number: ship those answers, and pay for more work on the doubtful ones. Such a
+# method is *calibrated*. LAC is not, and LAC+ is built to be. There is one limit: votes cannot
+# reveal a mistake that the whole crowd shares. So its probabilities are about the order on which
+# many more such annotators would settle.
 #
 # It has two *stories*, or models, of how people err, and lets the votes choose between them. This
 # chapter covers what the two share. Each story then has a chapter of its own:
@@ -100,7 +100,8 @@ say(f"""
 #
 # Here $c$ is a fixed cost of a mistake, $g$ is the gap between the two worths, and $\Phi(z)$ is the
 # chance that a standard Normal draw is below $z$. The difference matters most for the confidence.
-# Take people who get 80% of all pairs right, and a pair on which one item leads by three votes.
+# Take people who get 80% of all pairs right, and a pair on which one item leads by three votes. How
+# sure should we be of it?
 
 # %% tags=["hide-input"]
 gaps = np.linspace(-8, 8, 801)

@@ -578,8 +578,8 @@ print(f"Blend: {twin.blend:.2f} by the listing, {library.params()['blend']:.2f} 
 #
 # ## The score, and whether to believe it
 #
-# Steps 2 and 4 left a ballot out of its problem and out of its annotator's record. Putting the two
-# together gives the chance of the ballot, had we not seen it:
+# Steps 2 and 4 left a ballot out of its problem and out of the belief about its annotator. Putting
+# the two together gives the chance of the ballot, had we not seen it:
 #
 # $$
 # P(d_n \mid \text{the others}) = \sum_s b_{-n}(s) \, L_n(s), \tag{O13}

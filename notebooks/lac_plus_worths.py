@@ -249,8 +249,8 @@ show(
 # 1. Give each gap a site. Multiply the joint Normal distribution of the gaps by all the sites.
 # 2. For each gap, read off its mean and variance, and take its own site out. That leaves a cavity
 #    $\text{Normal}(m, v)$, under which the gap is positive with chance $\Phi(m / \sqrt v)$.
-# 3. That is Eq. W3 with $s = 1$ and no noise, so $\sigma = \sqrt v$. Step 1 gives $\alpha$ and
-#    $\beta$, and Eq. W5 the gap's new site. Repeat until the sites settle.
+# 3. That is Eq. W3 with $s = 1$ and no noise, so the formulas for $\alpha$ and $\beta$ hold with
+#    $\sigma = \sqrt v$. Eq. W5 gives the gap's new site. Repeat until the sites settle.
 #
 # Each site is scaled so that, with its cavity, it gives the same chance as the factor that it
 # replaces. The total mass of the joint distribution times the sites is then our estimate of $Z$.
@@ -378,8 +378,10 @@ show(
 # we add pseudo-counts, $a$ and $a'$, at default values $\bar V$ and $\bar\lambda$:
 #
 # $$
-# V \leftarrow \frac{\sum_x \hat m_x^2 + a \bar V}{\sum_x (1 - \hat v_x / V)(1 - 1/R) + a}, \qquad
-# \lambda \leftarrow \frac{N - \sum_n \sum_s r_n(s) + a' \bar\lambda}{N + a'}. \tag{W10}
+# \begin{aligned}
+# V &\leftarrow \frac{\sum_x \hat m_x^2 + a \bar V}{\sum_x (1 - \hat v_x / V)(1 - 1/R) + a}, \\
+# \lambda &\leftarrow \frac{N - \sum_n \sum_s r_n(s) + a' \bar\lambda}{N + a'}.
+# \end{aligned} \tag{W10}
 # $$
 #
 # ## The algorithm
@@ -435,8 +437,10 @@ print(
 # perceived value. With both changes, and $x$ shown first, Eq. W2 becomes
 #
 # $$
-# P(x \text{ wins}) = \Phi\!\left(\frac{s g + \gamma_j - \delta_j}{\sqrt 2}\right), \qquad
-# P(y \text{ wins}) = \Phi\!\left(\frac{-s g - \gamma_j - \delta_j}{\sqrt 2}\right),
+# \begin{aligned}
+# P(x \text{ wins}) &= \Phi\big((s g + \gamma_j - \delta_j) / \sqrt 2\big), \\
+# P(y \text{ wins}) &= \Phi\big((-s g - \gamma_j - \delta_j) / \sqrt 2\big),
+# \end{aligned}
 # $$
 #
 # and what is left is the chance of a tie. Both $\gamma_j$ and $\ln \delta_j$ have Normal priors,

@@ -11,7 +11,7 @@
 # - how to read an untidy export, and what to do when it is refused;
 # - how to tell which annotators and which answers to trust;
 # - where another ranking would help most, and what more rankings would buy;
-# - how to write a report, and preference pairs for training a reward model;
+# - how to write a report, and pairs of better and worse answers for training a model;
 # - why a row of numbers can mean two different rankings.
 #
 # **What you need:** [a first aggregation](first_aggregation.ipynb) and a little pandas. We use
@@ -100,7 +100,9 @@ say(f"""
 # ## Whom can we trust?
 #
 # One call aggregates all the prompts together, so that what an annotator shows on one prompt
-# informs the others. A result on the last line of a cell displays a summary.
+# informs the others. A result on the last line of a cell displays a summary. In it, `support` is
+# the share of the pairs in a prompt's votes that agree with the answer, and `tied` says whether a
+# coin had to choose between two answers.
 
 # %%
 result = lacpaper.aggregate(votes)
@@ -150,7 +152,10 @@ show(
 )
 
 # %% [markdown]
-# `sim-8` took 5th for the best. LAC+ has already turned those rankings round, so they help.
+# Each row follows the answers that LAC+ put in one place, and shows where this annotator put them.
+# Careful work lies on the diagonal, and guessing is spread over the whole row. `sim-8` lies on the
+# other diagonal, having taken 5th for the best. LAC+ has already turned those rankings round, so
+# they help.
 #
 # LAC+ judges people by how they agree, so two who copied from each other could pass for experts.
 # It looks for that too, and lists what it finds in `result.groups`. Here that table is empty.
@@ -174,7 +179,7 @@ table(
 # A crowd can settle on a wrong order, so confidence need not be the share of right answers. Only a
 # key can tell, and this crowd has one. We split the prompts into the less and the more confident
 # half, and score each. With no key, you would work out the prompts in `result.worth_checking()`
-# yourself, and pass them to `aggregate` as `gold`.
+# yourself, and pass those known answers to `aggregate` as `gold`.
 
 # %%
 truth = lacpaper.read_gold(data_file("examples/truth.csv"))
@@ -192,8 +197,9 @@ table(
 # %% [markdown]
 # ## Which model is best?
 #
-# The same five models answer every prompt, so the votes add up to a leaderboard. It gives each
-# model a rating, its chance of beating another model, and the range of ranks that it could hold.
+# The same five models answer every prompt, so the votes add up to a leaderboard. A model's *score*
+# is its chance of beating one of the others, picked at random. The board also gives the range of
+# ranks that it could hold. [The next chapter](leaderboard.ipynb) explains both.
 
 # %%
 first, second, third = result.leaderboard().head(3).itertuples()
@@ -251,8 +257,9 @@ lacpaper.write_table(result.rankings, "rankings.xlsx")
 assert "sim-8" in Path("report.html").read_text(encoding="utf-8")
 
 # %% [markdown]
-# A reward model is trained on pairs: this answer was *chosen*, that one *rejected*. Five answers
-# make ten pairs, and some are close to a coin toss, so we keep only the probable ones.
+# A *reward model* learns to score answers as people would, and is then used to train a language
+# model. It learns from pairs: this answer was *chosen*, that one *rejected*. Five answers make ten
+# pairs, and some are close to a coin toss, so we keep only the probable ones.
 
 # %%
 pairs = lacpaper.preference_pairs(result, min_probability=0.9)

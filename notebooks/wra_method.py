@@ -235,8 +235,9 @@ def slow_wra(rule):
 
 
 # %% [markdown]
-# The library does the same in compiled code, for any number of lists at once, and keeps a record
-# of its merges. We check that the two agree, down to the last weight.
+# The library does the same in compiled code, for any number of lists at once, and keeps a record of
+# its merges. We check that the two agree, down to the last weight. In the table, `left` and `right`
+# are the numbers of the two nodes that were merged.
 
 
 # %%
@@ -358,10 +359,18 @@ assert winner(landslide, "wra", rule="blend") == "54321"
 #
 # ## WRA, Borda and the exact optimum
 #
-# Each merge is a weighted Borda count of two rankings, followed by a sort that throws the margins
-# away. Keep the merge scores instead (`carry=True`) and add the weights, and the means of means
-# collapse into one weighted mean of all the inputs. The tree no longer matters, and WRA *is*
-# weighted Borda. We check this on random weights, with which Borda has no ties.
+# Each merge is a weighted Borda count of two rankings, followed by a sort. The sort forgets whether
+# an item won narrowly or by a mile. Suppose that we carry the merge scores forward instead
+# (`carry=True`), and add the weights. If an item scores $a$, $b$ and $c$ in three rankings, merging
+# the first two and then the third gives
+#
+# $$
+# \frac{(w_1 + w_2) \frac{w_1 a + w_2 b}{w_1 + w_2} + w_3 c}{w_1 + w_2 + w_3}
+# = \frac{w_1 a + w_2 b + w_3 c}{w_1 + w_2 + w_3}.
+# $$
+#
+# That is one weighted mean of all the inputs. The order of the merges no longer matters, and WRA
+# *is* weighted Borda. We check this on random weights, with which Borda has no ties.
 
 # %%
 for drawn in np.random.default_rng(0).random((50, len(rankings))):
@@ -430,6 +439,9 @@ out whom to trust from the votes, and gets {wholly_right(method="lac")} right un
 """)
 
 # %% [markdown]
+# With equal weights, blend does badly for the reason that we have seen. In the last merge, a5
+# alone, or a4 and a5 together, weigh about as much as all the others, or more.
+#
 # ## Summary
 #
 # - WRA merges the two most similar rankings, again and again. Each merge is a weighted Borda count
