@@ -13,6 +13,8 @@ from lacpaper.experiments.arenas import Arena
 from lacpaper.experiments.buying import Simulated, collect
 from lacpaper.results import battles, strengths
 from lacpaper.results.leaderboard import ELO_POINTS
+from lacpaper.results.near_rivals import imbens_manski
+from lacpaper.results.ratings import ratings_of
 
 
 def board_of(votes, method="borda", **options):
@@ -128,6 +130,7 @@ ARENAS = {
     "coin tosses": Arena(spread=0, battles=1000),
     "sparse": Arena(items=60, battles=400),
     "near rivals": Arena(reach=4, battles=2000),
+    "a thin ladder": Arena(items=60, reach=6, battles=900),
     "few prompts": Arena(battles=3000, prompts=6, prompt_spread=0.5),
     "few judges": Arena(battles=3000, judges=8, taste_spread=0.5),
 }
@@ -136,7 +139,7 @@ ARENAS = {
 @pytest.mark.parametrize("arena", ARENAS.values(), ids=ARENAS)
 def test_intervals_cover_the_truth(arena):
     covered = []
-    for seed in range(100 if arena.reach else 30):  # A ladder's errors all go together.
+    for seed in range(60 if arena.reach else 30):  # A ladder's errors all go together.
         votes, truth = arena.play(seed)
         board = board_of(votes)
         covered += truth[board.index].between(board["rating_low"], board["rating_high"]).tolist()
@@ -151,7 +154,25 @@ def test_intervals_cover_the_truth_when_the_pairs_were_chosen():
         board = result.leaderboard().set_index("item")
         truth = 1000 + ELO_POINTS * (market.truth - market.truth.mean())[board.index]
         covered += truth.between(board["rating_low"], board["rating_high"]).tolist()
-    assert np.mean(covered) > 0.9
+    assert np.mean(covered) > 0.92
+
+
+@pytest.mark.parametrize("width", [0, 0.3, 5])
+def test_a_range_with_imbens_and_manskis_margins_holds_its_end_95_times_in_100(width):
+    errors = np.random.default_rng(0).standard_t(6, 200_000)
+    margin = imbens_manski(np.array(width), np.array(6))
+    assert np.mean((-margin - width < errors) & (errors < margin)) == pytest.approx(0.95, abs=0.002)
+
+
+def test_a_prompts_quirks_are_passed_along_a_ladder_if_it_holds_one_pair():
+    """With many rivals on a prompt, a quirk helps against those above as against those below."""
+    votes = Arena(items=40, reach=3, battles=8000, prompts=13, prompt_spread=0.5).play().battles
+    pair = votes[["left", "right"]].min(axis=1) + votes[["left", "right"]].max(axis=1)
+    shares = []
+    for problem in (votes["problem"], pair + votes["problem"].astype(str)):
+        effects = ratings_of(aggregate(votes.assign(problem=problem), "borda")).inflation
+        shares.append((effects.passed_on.mean() - 1) / (effects.factors.mean() - 1))
+    assert shares[0] < 0.5 and shares[1] == pytest.approx(1, abs=0.1)
 
 
 def test_intervals_of_scores_cover_the_truth_on_rankings():

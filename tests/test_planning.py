@@ -1,5 +1,6 @@
 """What to ask next and what it would buy, against simulation and brute force."""
 
+from io import StringIO
 from math import inf
 
 import numpy as np
@@ -13,6 +14,7 @@ import lacpaper
 from lacpaper import InputError, aggregate, metrics
 from lacpaper.cli.next_votes import next_votes
 from lacpaper.experiments.arenas import Arena
+from lacpaper.experiments.buying import Simulated, collect, tau_of, with_an_oracle
 from lacpaper.results import pairing
 from lacpaper.results.beliefs import chance_of_error
 
@@ -32,6 +34,56 @@ def test_the_forecast_for_a_list_comes_true():
         board = aggregate(votes, "borda").leaderboard().set_index("item")
         gaps.append(promised - (1 + board["rating"].corr(truth, "kendall")) / 2)
     assert abs(np.mean(gaps)) < 0.02 and np.abs(gaps).max() < 0.05
+
+
+def test_the_forecast_for_a_thin_ladder_comes_true():
+    gaps = []
+    for seed in range(6):
+        votes, truth = Arena(items=60, reach=6, battles=2700).play(seed)
+        promised = aggregate(votes[:900], "borda").forecast(1800)["accuracy"].item()
+        board = aggregate(votes, "borda").leaderboard().set_index("item")
+        gaps.append(promised - (1 + board["rating"].corr(truth, "kendall")) / 2)
+    assert abs(np.mean(gaps)) < 0.05
+
+
+@pytest.mark.parametrize("method", ["borda", "lac+"])
+@pytest.mark.parametrize("an_id_each", [True, False])
+def test_the_forecast_is_no_surer_than_the_ranges_of_ranks(method, an_id_each):
+    """Three judges with tastes of their own leave the order open, however much they vote."""
+    votes = Arena(items=4, battles=900, judges=3, taste_spread=0.7).play().battles
+    votes[["left", "right"]] += "-model"
+    result = aggregate(votes.assign(problem=votes.index * an_id_each), method)
+    board = result.leaderboard()
+    assert (board["worst_rank"] - board["best_rank"]).max() == 3
+    assert result.forecast(0)["accuracy"].item() < 0.95
+
+
+def test_chosen_pairs_lie_between_random_ones_and_an_oracles():
+    taus, totals = [], [100, 200, 300, 400]
+    for seed in range(6):
+        row = []
+        for chosen in (False, True):
+            market = Simulated(40, 2, seed)
+            row.append(tau_of([*collect(market, totals, chosen=chosen)][-1], market))
+        taus.append([*row, [*with_an_oracle(market, totals, seed)][-1]])
+    assert (np.diff(np.mean(taus, axis=0)) > 0).all()
+
+
+@pytest.mark.parametrize("ballot_size", [2, 5])
+def test_the_command_asks_nothing_about_gold_and_takes_a_prior(tmp_path, ballot_size):
+    crowd = lacpaper.simulate(
+        "thurstone", problems=30, annotators=6, ratio=1, ballot_size=ballot_size
+    )
+    votes, gold, prior = (tmp_path / name for name in ("votes.csv", "gold.csv", "prior.json"))
+    crowd.frame.query("problem < 6").to_csv(votes, index=False)
+    voted = crowd.frame.query("problem < 3")[["problem", "item"]].drop_duplicates()
+    crowd.truth.merge(voted).to_csv(gold, index=False)
+    aggregate(crowd.frame.query("problem >= 6")).save_prior(prior)
+    arguments = [votes, "-n", 40, "--gold", gold, "--prior", prior, "--goal", "problems"]
+    done = CliRunner().invoke(next_votes, [*map(str, arguments)])
+    assert done.exit_code == 0, done.output
+    assert set(pd.read_csv(StringIO(done.stdout))["problem"]) == {3, 4, 5}
+    assert "Gold: 3" in done.stderr and "The prior knew 6 of the 6" in done.stderr
 
 
 @pytest.mark.parametrize("kind", ["mallows", "thurstone"])

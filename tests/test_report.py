@@ -98,6 +98,16 @@ def test_a_single_list_leads_with_its_order_and_a_right_partial_ranking_is_not_s
     assert swap.locator(".differs").all_inner_texts() == ["B", "A"]
 
 
+def test_a_list_judged_in_pairs_leads_with_the_order_that_allows_for_rivals(opened):
+    rungs = [("kite", "lark", 48, 12), ("lark", "moth", 33, 27), ("moth", "newt", 56, 4)]
+    rows = [row for a, b, won, lost in rungs for row in ((a, b, won), (b, a, lost))]
+    result = lacpaper.aggregate(pd.DataFrame(rows, columns=["winner", "loser", "count"]), "borda")
+    page = opened(result)
+    order = page.locator("#order table").first.locator("bdi").all_inner_texts()
+    assert order == ["kite", "lark", "moth", "newt"] != result.rankings["item"].tolist()
+    assert "swap some items" in page.inner_text("#order")
+
+
 @pytest.mark.parametrize("method", ["lac+", "borda"])
 def test_an_arena_leads_with_its_leaderboard_and_judges_people_by_it(opened, method):
     result = lacpaper.aggregate(battles(), method)

@@ -7,15 +7,13 @@ from typing import Any
 import click
 
 from lacpaper.aggregation import DEFAULT_METHOD, run
-from lacpaper.cli import console, options
+from lacpaper.cli import console, knowledge, options
 from lacpaper.core.drafts import Outputs
 from lacpaper.core.errors import ConvergenceWarning, InputError
-from lacpaper.encoding import encode_gold
 from lacpaper.methods import METHODS, check_options
 from lacpaper.outputs.pairs import MIN_PROBABILITY, training_pairs
 from lacpaper.outputs.tables import write_json_lines
-from lacpaper.readers import load, load_gold, to_options
-from lacpaper.readers.reading import Reading
+from lacpaper.readers import load, to_options
 from lacpaper.results import summary
 from lacpaper.results.question import question
 
@@ -29,8 +27,7 @@ from lacpaper.results.question import question
 @options.settings
 @options.top_k
 @options.seed
-@click.option("--gold", type=options.FILE, help="Known orders of some of the problems.")
-@click.option("--prior", type=options.FILE, help="Start from the annotators of an earlier batch.")
+@knowledge.gold_and_prior
 @click.option("--save-prior", type=options.FILE, help="Save the annotators for a later --prior.")
 @options.annotators
 @options.table("--problems", help="Write the table of problems.")
@@ -108,16 +105,13 @@ def aggregate(
         begin("Reading")
         reading = load(files, "votes", to_options(**about_files))
         data, lines = reading.encode(seed, top_k), reading.account()
-        if (prior or save_prior) and any(source.anonymous for source in reading.sources):
-            raise InputError("A prior needs annotator ids. Name them with --annotator-column NAME.")
-        if known := _gold(gold, reading, method):
-            settings["gold"] = known.check(lambda frame: encode_gold(frame, data))
-            lines.append(f"Gold: {known.overlap(data)}.")
-        if prior:
-            settings["prior"] = prior
+        if save_prior:
+            knowledge.require_annotators(reading)
+        known, told = knowledge.known_settings(reading, data, method, gold=gold, prior=prior)
+        lines += told
         begin(f"Running {method}")
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            result = run(data, method, **settings)
+            result = run(data, method, **settings, **known)
 
         begin("Writing")
         tables = {
@@ -146,10 +140,3 @@ def aggregate(
     if output is None:
         console.print_csv(result.rankings)
     console.tell(*lines, *(f"Wrote {path}." for path in paths if path))
-
-
-def _gold(path: Path | None, votes: Reading, method: str) -> Reading | None:
-    """The gold file, or else the rankings that the votes' own files mark as correct."""
-    if path:
-        return load_gold(path, votes)
-    return votes.marked_truth if "gold" in METHODS[method].options else None

@@ -9,7 +9,7 @@ import click
 import pandas as pd
 
 from lacpaper.aggregation import DEFAULT_METHOD, check_options, run
-from lacpaper.cli import console, options
+from lacpaper.cli import console, knowledge, options
 from lacpaper.core.drafts import Outputs
 from lacpaper.core.errors import ConvergenceWarning
 from lacpaper.core.wording import counted
@@ -43,6 +43,7 @@ from lacpaper.results import summary
 @click.option("--method", default=DEFAULT_METHOD, show_default=True, metavar="NAME")
 @options.top_k
 @options.seed
+@knowledge.gold_and_prior
 @options.column("prompt", "each problem's words")
 @options.column("text", "each item's words")
 @options.ranking_files
@@ -54,8 +55,10 @@ def next_votes(
     goal: str | None,
     forecast: Path | None,
     method: str,
-    top_k: bool,
+    top_k: bool | None,
     seed: int,
+    gold: Path | None,
+    prior: Path | None,
     **about_files: Any,
 ) -> None:
     """Say what to ask next, and what more votes would buy.
@@ -67,18 +70,23 @@ def next_votes(
     Examples:
       lacpaper next votes.csv -n 200 -o batch.csv
       lacpaper next votes.csv batch_done.csv --target 0.9
+      lacpaper next votes.csv --gold truth.csv --prior crowd.json
     """
-    check_options(method, [])
-    with Outputs([output, forecast], files) as outputs, console.working() as begin:
+    check_options(method, ["gold"] * bool(gold) + ["prior"] * bool(prior))
+    inputs = [*files, gold, prior]
+    with Outputs([output, forecast], inputs) as outputs, console.working() as begin:
         begin("Reading")
         reading = load(files, "votes", to_options(**about_files))
         data = reading.encode(seed, top_k)
+        known, told = knowledge.known_settings(reading, data, method, gold=gold, prior=prior)
         begin(f"Running {method}")
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            result = run(data, method)
+            result = run(data, method, **known)
         begin("Choosing")
         outlook = result.forecast(goal=goal)
-        lines = [*reading.account(), f"Read {summary.extent(result)}.", *_forecast_lines(outlook)]
+        lines = [*reading.account(), f"Read {summary.extent(result)}.", *told]
+        lines += [*summary.flags(result), *(result.fit.notes if known else ())]
+        lines += _forecast_lines(outlook)
         votes = votes or min(int(outlook["more_votes"][1]), 1000)
         if target is not None:
             needed = result.votes_needed(target, goal)

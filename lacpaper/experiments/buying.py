@@ -8,6 +8,8 @@ import pandas as pd
 from scipy.special import expit
 
 from lacpaper.aggregation import aggregate
+from lacpaper.numerics.arrays import Floats
+from lacpaper.results.pairing import EVEN_VOTE
 from lacpaper.results.result import Result
 
 
@@ -87,6 +89,31 @@ def collect(market: Market, totals: Sequence[int], *, chosen: bool) -> Iterator[
         more = market.as_asked(result, n) if chosen else market.at_random(n)
         votes = pd.concat([votes, more], ignore_index=True)
         yield (result := aggregate(votes, "bradley-terry"))
+
+
+def with_an_oracle(market: Simulated, totals: Sequence[int], seed: int) -> Iterator[float]:
+    """Kendall's tau after each of `totals` votes, with help that no real design has.
+
+    For every vote an oracle finds each of the two items an exact equal, whose strength is known.
+    No vote can tell more of an item than that. The votes go to the items with most to gain.
+    """
+    rng, truth = np.random.default_rng([seed, 1]), market.truth.to_numpy()
+    precisions, evidence = np.full(len(truth), 1 / truth.var()), np.zeros(len(truth))
+    at_once = len(truth) // 5 + 1
+    for sightings in 2 * np.diff(totals, prepend=0):
+        for left in range(sightings, 0, -at_once):
+            gains = _gains(evidence / precisions, 1 / precisions)
+            chosen = np.argsort(-gains, kind="stable")[: min(left, at_once)]
+            precisions[chosen] += EVEN_VOTE
+            evidence[chosen] += EVEN_VOTE * rng.normal(truth[chosen], EVEN_VOTE**-0.5)
+        yield market.truth.corr(pd.Series(evidence / precisions), "kendall")
+
+
+def _gains(means: Floats, variances: Floats) -> Floats:
+    """The rivals that each item may be level with, times the variance that a vote removes."""
+    doubts = variances[:, None] + variances
+    level = np.exp(-((means[:, None] - means) ** 2) / doubts / 2) / np.sqrt(doubts)
+    return (level.sum(axis=1) - level.diagonal()) * variances**2 / (1 + EVEN_VOTE * variances)
 
 
 def tau_of(result: Result, market: Market) -> float:

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.special import owens_t
+from scipy.special import ndtri, owens_t, stdtrit
 
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.logistic import Logistic
 from lacpaper.numerics.ragged import offsets_of, rows_by_length, spaced_pairs, sums
-from lacpaper.results.ratings import Ratings
+from lacpaper.results.ratings import LEVEL, Ratings
 from lacpaper.results.strengths import Games, design_of, propagated
 
 MAX_ROUNDS = 50
@@ -93,8 +93,9 @@ def about_entries(ratings: Ratings) -> Beliefs:
 
 
 def _discounted(ratings: Ratings) -> Games:
-    """The games, counted as the number of independent ones that they are worth."""
-    games, factors = ratings.tally, ratings.inflation.factors
+    """The games, counted as the number of independent ones that would give the same intervals."""
+    games, inflation, tail = ratings.tally, ratings.inflation, (1 + LEVEL) / 2
+    factors = inflation.factors * (stdtrit(inflation.freedom, tail) / ndtri(tail)) ** 2
     worth = 2 / (factors[games.left] + factors[games.right])
     return games._replace(wins=games.wins * worth, trials=games.trials * worth)
 

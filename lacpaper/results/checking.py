@@ -11,8 +11,6 @@ def worth_checking(problems: pd.DataFrame, n: int) -> pd.DataFrame:
 
     Known answers that the votes contradict come first, and the other known ones are left out.
     """
-    if not isinstance(n, int | np.integer) or n < 0:
-        raise InputError(f"n must be a whole number, 0 or more, not {n!r}.")
     if "doubt" not in problems:
         raise InputError("This method gives no measure of doubt. Use method='lac+'.")
     promise = problems["doubt"].round(9)

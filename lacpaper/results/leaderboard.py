@@ -14,7 +14,8 @@ from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.ragged import offsets_of, rows_by_length, sums
 from lacpaper.results.battles import SHOWN
 from lacpaper.results.beliefs import about_items
-from lacpaper.results.one_list import near_rivals, put_in_order
+from lacpaper.results.near_rivals import limits_with_luck, luck_in, met_near_rivals
+from lacpaper.results.one_list import put_in_order
 from lacpaper.results.ratings import Ratings
 from lacpaper.results.strengths import centred
 
@@ -24,6 +25,10 @@ THIN = 0.25
 """Below this share of noise in the strengths, a second fit would hardly change the order."""
 MAX_RIVALS = 200
 """In a larger group, an item's score is taken against this many, evenly spaced."""
+NEAR_RIVALS_NOTE = (
+    "Items mostly met rivals of about their own strength. If that was because of earlier votes, "
+    "the ratings are too far apart, so the intervals reach further towards 1000."
+)
 COLUMNS = (
     *("item", "rank", "score", "low", "high", "n_problems"),
     *("rating", "rating_low", "rating_high", "best_rank", "worst_rank", "n_votes", "group"),
@@ -46,73 +51,82 @@ def empty_leaderboard() -> pd.DataFrame:
 def leaderboard(
     data: Ballots, ratings: Ratings, positions: Ints | None, control: str | Sequence[str] | None
 ) -> pd.DataFrame:
-    """See `Result.leaderboard`. The items keep to `positions` unless there is a reason not to."""
-    names, paired = _names(control), near_rivals(ratings)
-    stretch = _stretch(ratings) if paired else 0.0
-    if positions is None and not names and not paired and _is_thin(ratings):
-        positions = np.argsort(np.argsort(-about_items(ratings).means.round(9), kind="stable"))
-    if names:
-        ratings = replace(ratings, controls=[ratings.battles.contrast(name) for name in names])
-    strengths, margins = ratings.strengths.values.round(10), ratings.margins
+    """See `Result.leaderboard`. `positions` is the method's order, if that is to be followed."""
     votes, problems = _appearances(data)
     if ratings.battles.data is not data:  # Copies of a vote may have been set aside.
         votes = _appearances(ratings.battles.data)[0]
+    names, near_rivals = _names(control), met_near_rivals(ratings)
+    luck = luck_in(ratings) if near_rivals else np.zeros(len(votes))
+    if names:
+        ratings = replace(ratings, controls=[ratings.battles.contrast(name) for name in names])
+
+    strengths = ratings.strengths.values.round(10)
+    if not names and not near_rivals:
+        wanted = _posterior_order(ratings) if positions is None else positions
+        strengths = _in_order(ratings, wanted)
+    limits: tuple[Floats, Floats] = strengths - ratings.margins, strengths + ratings.margins
+    if near_rivals:
+        limits = limits_with_luck(ratings, luck)
     groups = _largest_first(ratings.strengths.groups, votes)
-    in_step = strengths
-    if positions is not None and not names:
-        moved = put_in_order(strengths, margins, groups, positions)
-        if (moved != strengths).any():
-            in_step = centred(moved, groups, ratings.strengths.anchors).round(10)
-    strengths = strengths if paired else in_step
-    lowest, highest = strengths - margins, strengths + margins
-    below, above = (margins + (side * stretch * strengths).clip(0) for side in (1, -1))
-    score, low, high = _scores(strengths, np.stack([0 * margins, -below, above]), groups)
     table = pd.DataFrame(
         {
             "item": data.item_ids,
-            "rank": 1 + _count_above(strengths, strengths, groups),
-            "score": score,
-            "low": low,
-            "high": high,
             "n_problems": problems,
-            "rating": ELO_MEAN + ELO_POINTS * strengths,
-            "rating_low": ELO_MEAN + ELO_POINTS * (strengths - below),
-            "rating_high": ELO_MEAN + ELO_POINTS * (strengths + above),
-            "best_rank": 1 + _count_above(lowest, highest, groups),
-            "worst_rank": np.bincount(groups)[groups] - _count_above(-highest, -lowest, groups),
             "n_votes": votes.astype(int) if (votes % 1 == 0).all() else votes,
             "group": groups + 1,
-        }
+            **_rating_columns(np.stack([strengths, *limits]), groups),
+            **_rank_columns(strengths, ratings.margins, groups),
+        },
+        columns=list(COLUMNS),
     )
     uncompared = table["item"][votes == 0]
     table = table[votes > 0].sort_values(["group", "rank"], kind="stable", ignore_index=True)
+
     effects = dict(zip(names, (ELO_POINTS * ratings.strengths.effects).tolist(), strict=True))
     notes = _notes(table, uncompared, effects)
-    if paired:
-        notes.append(
-            "Items mostly met rivals of about their own strength. If that was because of earlier "
-            "votes, the ratings are too far apart, so the intervals reach further towards 1000."
-        )
-    if len(data.problem_ids) == 1 and (in_step != strengths).any():
-        notes.append("Among such near rivals, the ratings give another order than the rankings.")
+    if abs(luck).max() > 1e-9:
+        notes.append(NEAR_RIVALS_NOTE)
+    one_list = len(data.problem_ids) == 1 and not names
+    if one_list and near_rivals and (_in_order(ratings, positions) != strengths).any():
+        notes.append("As near rivals met, the ratings give another order than the rankings.")
     table.attrs = {"notes": notes, "effects": effects}
     return table
 
 
-def _is_thin(ratings: Ratings) -> bool:
-    """Whether there is so much luck in the strengths that posterior means give a better order."""
+def _posterior_order(ratings: Ratings) -> Ints | None:
+    """Positions by posterior mean, if the strengths hold enough luck for that to be better."""
     values, variances = ratings.strengths.values, ratings.strengths.variances
-    return bool(len(values) <= MAX_ITEMS and variances.mean() > THIN * values.var())
+    if len(values) > MAX_ITEMS or variances.mean() <= THIN * values.var():
+        return None
+    return np.argsort(np.argsort(-about_items(ratings).means.round(9), kind="stable"))
 
 
-def _stretch(ratings: Ratings) -> float:
-    """The share of each strength that is luck, if near rivals were picked from earlier votes.
+def _in_order(ratings: Ratings, positions: Ints | None) -> Floats:
+    """The strengths, moved as little as will put them in the order of any `positions`."""
+    fitted, values = ratings.strengths, ratings.strengths.values.round(10)
+    if positions is None:
+        return values
+    moved = put_in_order(values, ratings.margins, fitted.groups, positions)
+    if (moved == values).all():
+        return values
+    return centred(moved, fitted.groups, fitted.anchors).round(10)
 
-    A lucky item is then sent against other lucky ones, which hides its luck. A posterior is not
-    misled by that, but it is by rivals picked from outside knowledge, and votes cannot tell which.
-    """
-    values = ratings.strengths.values
-    return float(np.clip(1 - about_items(ratings).means @ values / (values @ values), 0, 1))
+
+def _rating_columns(levels: Floats, groups: Ints) -> dict[str, Floats]:
+    """From (3, n) strengths, lower limits and upper limits."""
+    scores, elo = _scores(levels[0], levels - levels[0], groups), ELO_MEAN + ELO_POINTS * levels
+    names = "score", "low", "high", "rating", "rating_low", "rating_high"
+    return dict(zip(names, [*scores, *elo], strict=True))
+
+
+def _rank_columns(strengths: Floats, margins: Floats, groups: Ints) -> dict[str, Ints]:
+    """An item is surely behind those whose whole interval is above its own."""
+    lowest, highest = strengths - margins, strengths + margins
+    return {
+        "rank": 1 + _count_above(strengths, strengths, groups),
+        "best_rank": 1 + _count_above(lowest, highest, groups),
+        "worst_rank": np.bincount(groups)[groups] - _count_above(-highest, -lowest, groups),
+    }
 
 
 def _names(control: str | Sequence[str] | None) -> list[str]:

@@ -15,12 +15,9 @@ from lacpaper.encoding import encode
 from lacpaper.methods import METHODS
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.results.clustering import shares_problems
-from lacpaper.results.ratings import Ratings
 
 APART = 0.1
 """The share of a usual gap that is left between two items that had to change places."""
-NEAR_RIVALS = 0.05
-"""Items were paired by strength if theirs correlate by this much more than errors can explain."""
 
 
 def as_one_list(answer: Answer, options: Mapping[str, Any]) -> Answer:
@@ -47,18 +44,6 @@ def item_positions(answer: Answer) -> Ints | None:
     if len(answer.data.problem_ids) > 1 or not weighs_annotators(answer):
         return None
     return answer.entry_positions[np.argsort(answer.data.entry_items)]
-
-
-def near_rivals(ratings: Ratings) -> bool:
-    """Whether items mostly met their like, which a prior that is the same for all cannot know."""
-    values, games = ratings.strengths.values, ratings.tally
-    # The errors of two items that met go together, the more so the fewer rivals they have.
-    by_chance = len(values) / len(games.left)
-    left, right = values[games.left], values[games.right]
-    level = np.average(left + right, weights=games.trials) / 2
-    spread = games.trials @ ((left - level) ** 2 + (right - level) ** 2) / 2
-    alike = games.trials @ ((left - level) * (right - level))
-    return bool(alike > (min(by_chance, 0.5) + NEAR_RIVALS) * spread + 1e-9)
 
 
 def put_in_order(strengths: Floats, margins: Floats, groups: Ints, positions: Ints) -> Floats:

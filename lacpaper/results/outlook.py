@@ -14,6 +14,8 @@ from scipy.special import ndtr, ndtri
 from lacpaper.core.answer import Answer
 from lacpaper.core.errors import InputError
 from lacpaper.numerics.arrays import Floats
+from lacpaper.numerics.intervals import Z_95
+from lacpaper.numerics.ragged import sums
 from lacpaper.results.beliefs import Beliefs
 
 STEPS = (0, 0.25, 0.5, 1, 2, 4)
@@ -71,15 +73,35 @@ def from_doubt(answer: Answer, votes: float) -> Outlook:
     sizes, doubt = answer.data.sizes, answer.fit.problem_columns["doubt"]
     pairs = sizes * (sizes - 1) / 2
     wrong = float(np.clip(doubt.sum() / pairs.sum(), 1e-12, 0.5))
-    # The few votes that are in hand when a forecast is wanted hardly tell the stories apart.
+    # The orders story can win only once it has learnt the annotators' habits. So a win for it is
+    # believed, while a win for worths leaves the question open.
     orders = answer.params["stories"].loc["orders"]
-    of_orders = 0.5 if orders["weight"] > 0 or pd.notna(orders["score"]) else 0.0
+    of_orders = max(orders["weight"], 0.5 * pd.notna(orders["score"]))
 
     def errors(growth: float) -> Floats:
+        growth *= _better_weighing(answer, growth)
         later = of_orders * _orders_curve(wrong, growth)
         return doubt * (later + (1 - of_orders) * _worths_curve(wrong, growth)) / wrong
 
     return Outlook(votes, pairs, errors)
+
+
+def _better_weighing(answer: Answer, growth: float) -> float:
+    """The factor by which every vote, old or new, tells more once abilities are better known.
+
+    A vote tells in proportion to the square of its annotator's expected ability. More votes turn
+    doubt about abilities into differences between those expectations, which raises the mean square.
+    """
+    columns, data = answer.fit.annotator_columns, answer.data
+    if data.anonymous:
+        return 1.0
+    share = sums(data.annotators, data.counts, data.n_annotators) / data.counts.sum()
+    abilities, widths = columns["ability"], columns["ability_high"] - columns["ability_low"]
+    abilities, widths = np.nan_to_num(abilities), np.nan_to_num(widths)
+    unknown, square = share @ (widths / (2 * Z_95)) ** 2, share @ abilities**2
+    known = max(square - (share @ abilities) ** 2, 0)
+    learnt = (growth - 1) * known / max(unknown + growth * known, 1e-12)
+    return float(1 + learnt * unknown / max(square, 1e-12))
 
 
 def _worths_curve(wrong: float, growth: float) -> float:

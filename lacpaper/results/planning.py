@@ -1,7 +1,7 @@
 """What to ask next, and what it would buy."""
 
 import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,23 +10,32 @@ import pandas as pd
 from lacpaper.core.answer import Answer
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.errors import InputError
-from lacpaper.numerics.arrays import Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.ragged import offsets_of
-from lacpaper.results.beliefs import Beliefs, about_entries, about_items
+from lacpaper.results.beliefs import Beliefs, about_entries
 from lacpaper.results.clustering import shares_problems
+from lacpaper.results.near_rivals import about_board
 from lacpaper.results.one_list import weighs_annotators
 from lacpaper.results.outlook import Outlook, from_beliefs, from_doubt
 from lacpaper.results.pairing import choose_pairs
-from lacpaper.results.question import question
+from lacpaper.results.question import in_small_parts, question
 from lacpaper.results.ratings import Ratings
 
 GOALS = ("problems", "leaderboard")
 
 
 def usual_goal(data: Ballots) -> str:
-    """Battles in an arena are for its leaderboard. Other votes are for their problem's order."""
+    """Battles in an arena or on one list are for the leaderboard, other votes for their problem."""
+    asked = question(data)
+    if asked == "list":
+        return "leaderboard" if in_small_parts(data) else "problems"
     battles = np.average(data.lengths == 2, weights=data.counts) > 0.5
-    return "leaderboard" if battles and question(data) == "arena" else "problems"
+    return "leaderboard" if battles and asked == "arena" else "problems"
+
+
+def promise_of_a_vote(doubt: Floats, cast: Floats) -> Floats:
+    """(P,) each problem's doubt, times the share of its ballots that one more would be."""
+    return np.round(doubt / (cast + 1), 9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +62,22 @@ class Plan:
 
     def next_votes(self, n: int) -> pd.DataFrame:
         """See `Result.next_votes`."""
-        data = self.answer.data
-        if self.goal == "problems" and not _in_pairs(data):
+        data, rng = self.answer.data, np.random.default_rng(self.answer.data.seed)
+        if self.goal == "leaderboard":
+            pairs = choose_pairs(self._beliefs, n, rng)
+            return self._table(_venues(data, pairs), pairs)
+        n = n if self._open.any() else 0
+        if not in_small_parts(data):
             return pd.DataFrame({"problem": data.problem_ids.take(self._problems(n))})
-        pairs = choose_pairs(self._beliefs, n, np.random.default_rng(data.seed))
-        if self.goal == "problems":
-            problems, pairs = data.entry_problems[pairs[:, 0]], data.entry_items[pairs]
-        else:
-            problems = _venues(data, pairs)
+        # An item alone on its list has no rival to meet.
+        alone = len(data.sizes) + np.arange(len(data.entry_items))
+        lists = np.where(self._open[data.entry_problems], data.entry_problems, alone)
+        pairs = choose_pairs(replace(self._beliefs, lists=lists), n, rng)
+        return self._table(data.entry_problems[pairs[:, 0]], data.entry_items[pairs])
+
+    def _table(self, problems: Ints, pairs: Ints) -> pd.DataFrame:
+        """A problem of -1 is left empty."""
+        data = self.answer.data
         ids = data.problem_ids if (problems >= 0).all() else data.problem_ids.astype(object)
         return pd.DataFrame(
             {
@@ -72,37 +89,35 @@ class Plan:
 
     @cached_property
     def _beliefs(self) -> Beliefs:
-        return (about_items if self.goal == "leaderboard" else about_entries)(self.ratings)
+        return (about_board if self.goal == "leaderboard" else about_entries)(self.ratings)
+
+    @cached_property
+    def _open(self) -> Bools:
+        """(P,) whether there is an order to find, which was not given as gold."""
+        known = self.answer.fit.problem_columns.get("known", np.False_)
+        return (self.answer.data.sizes > 1) & ~known
 
     def _problems(self, n: int) -> list[int]:
-        """Give each vote to the problem with most doubt for each ballot that it would then have.
-
-        Doubt that many ballots have not settled is unlikely to yield to one more.
-        """
-        doubt, cast = self.outlook.errors(1), self.answer.problems["n_rankings"].to_numpy() + 1
-        promise = np.where(self.outlook.pairs > 0, np.round(doubt / cast, 9), -np.inf)
+        """Give each vote to the problem where it promises most."""
+        cast = self.answer.problems["n_rankings"].to_numpy()
+        promise = np.where(self._open, promise_of_a_vote(self.outlook.errors(1), cast), -np.inf)
         queue = [(-promise[i], 0, i) for i in np.argsort(-promise, kind="stable")[:n].tolist()]
         chosen = []
         for _ in range(n):
             _, extra, i = queue[0]
             chosen.append(i)
             # Errors fall as the root of the ballots, so the next one saves less by the power 1.5.
-            left = promise[i] * (cast[i] / (cast[i] + extra + 1)) ** 1.5
+            left = promise[i] * ((cast[i] + 1) / (cast[i] + extra + 2)) ** 1.5
             heapq.heapreplace(queue, (-left, extra + 1, i))
         return chosen
-
-
-def _in_pairs(data: Ballots) -> bool:
-    """Whether most ballots hold a pair from a longer list, or at most half of their list."""
-    sizes = data.sizes[data.problems]
-    partial = ((data.lengths == 2) & (sizes > 2)) | (2 * data.lengths <= sizes)
-    return bool(np.average(partial, weights=data.counts * (data.lengths > 1)) > 0.5)
 
 
 def _venues(data: Ballots, pairs: Ints) -> Ints:
     """For each pair of items, the problem that holds both and has tried them least, or -1."""
     venues = np.full(len(pairs), -1)
-    if len(data.problem_ids) > 1 and not shares_problems(data):
+    if len(data.problem_ids) == 1:
+        return np.zeros_like(venues)
+    if not shares_problems(data):
         return venues  # Each battle has an id of its own, and so will the next.
     tried = np.bincount(data.mark_entries, data.counts[data.mark_ballots], len(data.entry_items))
     starts = offsets_of(np.bincount(data.entry_items))

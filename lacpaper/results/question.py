@@ -26,3 +26,10 @@ def only_labels(data: Ballots) -> bool:
     names = [str(name) for name in data.item_ids]
     stem = shared_start(names)
     return all(re.fullmatch(r"[^\W\d]|\d*", name[stem:]) for name in names)
+
+
+def in_small_parts(data: Ballots) -> bool:
+    """Whether most ballots hold a pair from a longer list, or at most half of their list."""
+    sizes, weights = data.sizes[data.problems], data.counts * (data.lengths > 1)
+    small = ((data.lengths == 2) & (sizes > 2)) | (2 * data.lengths <= sizes)
+    return bool(2 * weights @ small > weights.sum())

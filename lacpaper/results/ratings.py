@@ -13,6 +13,9 @@ from lacpaper.results.battles import Battles, battles_of
 from lacpaper.results.clustering import Inflation, Marks, inflation
 from lacpaper.results.strengths import Games, Strengths, fit_strengths
 
+LEVEL = 0.95
+"""The chance that an interval holds the truth."""
+
 
 def ratings_of(answer: Answer) -> "Ratings":
     """The ratings of the votes behind an answer, less any that the method set aside as copies."""
@@ -67,9 +70,9 @@ class Ratings:
     @cached_property
     def inflation(self) -> Inflation:
         battles, strengths, data = self.battles, self.strengths, self.battles.data
-        odds = strengths.values[battles.items[0]] - strengths.values[battles.items[1]]
+        odds = gaps = strengths.values[battles.items[0]] - strengths.values[battles.items[1]]
         for effect, control in zip(strengths.effects, self.controls, strict=True):
-            odds += effect * control
+            odds = odds + effect * control
         chances = expit(odds)
         surprises = self._weights * (self._outcomes - chances)
         slopes = self._weights * chances * (1 - chances)
@@ -78,6 +81,7 @@ class Ratings:
             items=battles.mark_items,
             surprises=battles.by_mark(surprises, -surprises),
             information=information,
+            leads=battles.by_mark(slopes * gaps, -slopes * gaps),
             noise=information * np.repeat(abs(self.trust)[data.annotators], data.lengths),
         )
         return inflation(data, marks, strengths.information)
@@ -85,14 +89,13 @@ class Ratings:
     @cached_property
     def variances(self) -> Floats:
         """Of each strength, allowing for shared problems and annotators."""
-        return self.strengths.variances * self.inflation.factors
+        whole, own = self.strengths.variances, self.strengths.own_variances
+        return own * self.inflation.factors + (whole - own) * self.inflation.passed_on
 
     @cached_property
     def margins(self) -> Floats:
-        """Half the width of each 95 % interval: Student's t, with Satterthwaite's freedom."""
-        doubt = self.strengths.variances**2 * self.inflation.doubts
-        freedom = (2 * self.variances**2 / doubt.clip(1e-300)).clip(1, 1e6)
-        return stdtrit(freedom, 0.975) * np.sqrt(self.variances)
+        """Half the width of each interval, from Student's t."""
+        return stdtrit(self.inflation.freedom, (1 + LEVEL) / 2) * np.sqrt(self.variances)
 
     @cached_property
     def _weights(self) -> Floats:

@@ -33,12 +33,13 @@ class Result(Answer):
         """The `n` rows of `problems` that one more ranking should help most (`lac+`).
 
         They are those with the greatest `doubt`, the expected number of pairs in the wrong order,
-        for each ranking that they would then have. Doubt that many rankings have not settled is
-        unlikely to yield to one more.
+        for each ranking that they would then have.
         """
+        from lacpaper.results.planning import promise_of_a_vote
+
         _check_count(n)
         doubt = self._only_lac_plus(self.fit.problem_columns.get("doubt"), "measure of doubt")
-        promise = np.round(doubt / (self.problems["n_rankings"].to_numpy() + 1), 9)
+        promise = promise_of_a_vote(doubt, self.problems["n_rankings"].to_numpy())
         best = np.argsort(-promise, kind="stable")[:n]
         return self.problems.iloc[best].reset_index(drop=True)
 
@@ -47,6 +48,7 @@ class Result(Answer):
 
         Known answers that the votes contradict come first, and then the greatest `doubt`.
         """
+        _check_count(n)
         return worth_checking(self.problems, n)
 
     def next_votes(self, n: int = 10, goal: str | None = None) -> pd.DataFrame:
@@ -55,7 +57,7 @@ class Result(Answer):
         The column is problem, in which one may come up more than once. Where votes are cast on
         pairs, or on small parts of a long list, left and right name the items to show. `goal` is
         "problems", for each one's own order, or "leaderboard", which is the default for battles
-        in an arena. There an empty problem means any new prompt.
+        in an arena or on a single list. An empty problem means any new prompt.
         """
         _check_count(n)
         return self._plan(goal).next_votes(n)
@@ -135,7 +137,8 @@ class Result(Answer):
     def _plan(self, goal: str | None) -> "Plan":
         from lacpaper.results.planning import Plan, usual_goal
 
-        plan = Plan(self, self._ratings, goal or usual_goal(self.data))
+        goal = goal or usual_goal(self.data)
+        plan = Plan(self, self._standings[0] if goal == "leaderboard" else self._ratings, goal)
         return self._plans.setdefault(plan.goal, plan)
 
     @cached_property

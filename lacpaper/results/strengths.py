@@ -57,6 +57,8 @@ class Strengths:
     """About each strength if the others were known, with that of the imaginary draws."""
     variances: Floats
     """Of each strength about its group's mean, if every game were independent."""
+    own_variances: Floats
+    """The part of those that would be left if the other strengths were known."""
     effects: Floats
     """(K,) the log odds that one unit of each control adds."""
 
@@ -88,16 +90,19 @@ def fit_strengths(games: Games, n_items: int, controls: Floats | None = None) ->
     groups = connected_components(met.tocsr() > 0, directed=False)[1]
     curvature, values = model.curvature(found, precision), found[:n_items]
     anchors = _anchors(_totals(tally, tally.trials, n_items), groups)
+    information = curvature.diagonal()[:n_items]
+    own = (1 - anchors) ** 2 / information
     if n_items <= MAX_DENSE:
-        variances = _inverted(curvature, groups, anchors)
+        variances = _inverted(curvature, groups, anchors).clip(0)
     else:
-        variances = _approximated(curvature, groups)
+        variances = np.maximum(_approximated(curvature, groups), own)
     return Strengths(
         values=centred(values, groups, anchors),
         groups=groups,
         anchors=anchors,
-        information=curvature.diagonal()[:n_items],
-        variances=variances.clip(0),
+        information=information,
+        variances=variances,
+        own_variances=np.minimum(own, variances),
         effects=found[n_items:] / units,
     )
 
@@ -172,9 +177,7 @@ def _inverted(curvature: sparse.csr_array, groups: Ints, anchors: Floats) -> Flo
 def _approximated(curvature: sparse.csr_array, groups: Ints) -> Floats:
     n_items, sizes = len(groups), np.bincount(groups)[groups]
     information = propagated(curvature[:n_items, :n_items], FAR_PRECISION).clip(1e-12)
-    about_mean = (1 / information - 1 / (FAR_PRECISION * sizes)) * (sizes > 1)
-    if_rivals_known = (1 - 1 / sizes) ** 2 / curvature.diagonal()[:n_items]
-    return np.maximum(about_mean, if_rivals_known)
+    return (1 / information - 1 / (FAR_PRECISION * sizes)) * (sizes > 1)
 
 
 def propagated(curvature: sparse.csr_array, precision: float, sweeps: int = 10) -> Floats:

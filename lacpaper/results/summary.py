@@ -34,17 +34,23 @@ def findings(result: Answer) -> list[str]:
     problems, lines = result.problems, []
     if not result.converged:
         lines.append(f"The fit had not settled after {counted(result.n_iter, 'iteration')}.")
-    if "flag" in result.fit.annotator_columns:
-        flagged = result.annotators[result.annotators["flag"] != ""].sort_values("ability")
-        for flag, who in flagged.groupby("flag")["annotator"]:
-            heading = f"Flagged as {flag.replace('as shown', 'leaving it as shown')}"
-            lines.append(f"{heading} ({counted(len(who), 'annotator')}): {listed(who, 5)}.")
-    lines += _confidence(result)
+    lines += [*flags(result), *_confidence(result)]
     if len(tied := problems["problem"][problems["tied"]]):
         lines.append(
             f"{counted(len(tied), 'problem')} tied, and settled by lot: {listed(tied, 5)}."
         )
     return [*lines, *result.fit.notes, *_thin_evidence(result)]
+
+
+def flags(result: Answer) -> list[str]:
+    """A sentence for each flag that was raised, naming the least able who have it."""
+    if "flag" not in result.fit.annotator_columns:
+        return []
+    flagged, lines = result.annotators[result.annotators["flag"] != ""].sort_values("ability"), []
+    for flag, who in flagged.groupby("flag")["annotator"]:
+        heading = f"Flagged as {flag.replace('as shown', 'leaving it as shown')}"
+        lines.append(f"{heading} ({counted(len(who), 'annotator')}): {listed(who, 5)}.")
+    return lines
 
 
 def agreement_findings(result: Answer, agreement: "Agreement") -> list[str]:

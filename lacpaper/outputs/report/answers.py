@@ -8,6 +8,7 @@ import pandas as pd
 
 from lacpaper import diagnostics
 from lacpaper.outputs.report.names import names
+from lacpaper.results.question import in_small_parts
 from lacpaper.results.result import Result
 
 MOST_RATED, MOST_PROBLEMS, MOST_WITH_VOTES = 100, 30, 6
@@ -30,17 +31,26 @@ def rated(result: Result, table: pd.DataFrame) -> dict[str, Any]:
 
 
 def one_list(result: Result, board: pd.DataFrame) -> dict[str, Any]:
-    """The method's order of the only problem, with each item's rating beside it."""
-    problem = result.data.problem_ids[0]
-    order = pd.DataFrame({"item": diagnostics.answer(result, problem)})
-    ratings = board.set_index("item").reindex(order["item"]).reset_index(drop=True)
-    table = order.join(ratings).assign(rank=np.arange(len(order)) + 1)
+    """The only problem's order, with each item's rating beside it.
+
+    Where items met only some of the others, the order is the board's, which allows for whom.
+    """
+    problem, by_rating = result.data.problem_ids[0], in_small_parts(result.data)
+    answer, board = pd.Index(diagnostics.answer(result, problem)), board.set_index("item")
+    as_answered = board.reindex(answer).assign(rank=np.arange(len(answer)) + 1)
+    differs = bool((as_answered.groupby("group")["rating"].diff() > 0.5).any())
+    table = as_answered
+    if by_rating:
+        table = board.reindex(board.index.append(answer.difference(board.index, sort=False)))
     ballots = _ballots(result, problem)
     # A few of a list's thousands of comparisons would show nothing.
     telling = sum(row["count"] for row in ballots["rows"]) >= result.data.counts.sum() / 10
-    return rated(result, table) | {
-        "differs": bool((table["rating"].dropna().diff() > 0.5).any()),
-        "ballots": ballots if telling and len(order) <= MOST_RATED else None,
+    # The ballots are set against the method's order, so the page must be showing that.
+    telling &= len(answer) <= MOST_RATED and table.index.equals(answer)
+    return rated(result, table.rename_axis("item").reset_index()) | {
+        "by_rating": by_rating,
+        "differs": differs,
+        "ballots": ballots if telling else None,
     }
 
 

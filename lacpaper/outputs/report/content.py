@@ -61,7 +61,7 @@ def content(result: Result) -> dict[str, Any]:
         "next_votes": _next_votes(result) if planned else [],
         "to_check": _to_check(result) if modelled and asked == "batch" else [],
         "compared": pairs > 0,
-        "for_board": usual_goal(data) == "leaderboard",
+        "for_board": asked != "list" and usual_goal(data) == "leaderboard",
     }
 
 
