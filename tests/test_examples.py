@@ -101,7 +101,7 @@ def test_the_manual_lists_every_method_column_and_limit():
         assert [column for column in table if f"`{column}`" not in MANUAL] == []
     limits = [ballots.MAX_ITEMS, ballots.MAX_CELLS, joining.MAX_RANKS, grids.HEADER_ROWS]
     limits += [tables.SHEET_ROWS, tables.CELL_CHARACTERS]
-    stated = re.findall(r"\| ([\d,]+) \|", METHODS.partition("## Limits")[2])
+    stated = re.findall(r"\| ([\d,]+) \|", METHODS.partition("## The largest inputs")[2])
     assert stated == [f"{limit:,}" for limit in limits]
 
 
