@@ -30,7 +30,7 @@ def right_and_sure(result: Result, truth: pd.DataFrame) -> pd.Series:
     shares = {
         "Positions right": table["correct"].sum() / table["n_items"].sum(),
         "Orders right": table["exact"].mean(),
-        "Confidence": table["confidence"].mean(),
+        "Confidence": table["confidence"].mean() if "confidence" in table else np.nan,
     }
     return 100 * pd.Series(shares)
 
@@ -51,35 +51,49 @@ def agreements(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_known_answers(
-    frame: pd.DataFrame, truth: pd.DataFrame, known: Iterable[int], draws: int
+    frame: pd.DataFrame, truth: pd.DataFrame, known: Iterable[int], draws: int, seed: int = 0
 ) -> pd.DataFrame:
     """`right_and_sure` on the other problems, for each number of `known` answers, at random."""
     problems, rows = truth["problem"].unique(), []
     for number in known:
-        for seed in range(draws):
-            chosen = np.random.default_rng(seed).choice(problems, number, replace=False)
+        for draw in range(draws):
+            chosen = np.random.default_rng(seed + draw).choice(problems, number, replace=False)
             gold = truth["problem"].isin(chosen)
             result = aggregate(frame, gold=truth[gold])
             rows.append({"known": number, **right_and_sure(result, truth[~gold]).to_dict()})
     return pd.DataFrame(rows)
 
 
-def disjoint_samples(frame: pd.DataFrame, voters: int, draws: int) -> pd.Series:
+def disjoint_samples(frame: pd.DataFrame, voters: int, draws: int, seed: int = 0) -> pd.Series:
     """Draw two samples of an election's counted top-k ballots, with no voter in both.
 
-    In percent: how often they give the same order, and the mean confidence that LAC+ gives a poll.
+    In percent: how often they give the same order, the mean confidence that LAC+ gives a poll, and
+    the standard error that the draws leave in the difference of the two.
     """
-    data, rng = encode(frame, top_k=True), np.random.default_rng(0)
-    cast, same, sure = data.counts.astype(int), [], []
-    for _ in range(draws):
+    data, rng = encode(frame, top_k=True), np.random.default_rng(seed)
+    cast, same, sure = data.counts.astype(int), np.zeros(draws), np.zeros(draws)
+    for draw in range(draws):
         first = rng.multivariate_hypergeometric(cast, voters)
         second = rng.multivariate_hypergeometric(cast - first, voters)
         answers = []
         for counts in (first, second):
-            sample = replace(data, counts=counts.astype(float))
+            sample = replace(data, counts=counts.astype(float), seed=draw)
             sample = merged(select(sample, np.flatnonzero(counts)))
             count = count_block(sample, sample.blocks[0], draws=200)
             answers.append(count.orders.slots)
-            sure.append(count.confidence[0])
-        same.append((answers[0] == answers[1]).all())
-    return 100 * pd.Series({"Same order": np.mean(same), "Confidence": np.mean(sure)})
+            sure[draw] += count.confidence[0] / 2
+        same[draw] = (answers[0] == answers[1]).all()
+    error = np.std(sure - same, ddof=1) / np.sqrt(draws)
+    shares = {"Same order": same.mean(), "Confidence": sure.mean(), "Standard error": error}
+    return 100 * pd.Series(shares)
+
+
+def disputed_pairs(result: Result, frame: pd.DataFrame) -> pd.DataFrame:
+    """`result.pairs()`, with `disputed`: whether the two camps' majorities differ on the pair."""
+    votes = pair_votes(frame)
+    camps = result.groups.loc[result.groups["kind"] == "camp", "members"]
+    one, other = (votes[list(members)].sum(axis=1) for members in camps)
+    pairs = result.pairs()
+    first, second = np.sort(pairs[["winner", "loser"]].to_numpy(), axis=1).T
+    rows = pd.MultiIndex.from_arrays([pairs["problem"], first, second])
+    return pairs.assign(disputed=(one * other < 0).reindex(rows, fill_value=False).to_numpy())

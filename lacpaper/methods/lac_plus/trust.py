@@ -8,7 +8,12 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Fit
 from lacpaper.core.tallies import ballot_agreements
 from lacpaper.methods.lac_plus.dependence import hearing, opinions, poll
-from lacpaper.methods.lac_plus.dependence.camps import camps_in_abilities, find_camps, mirrored
+from lacpaper.methods.lac_plus.dependence.camps import (
+    camps_in_abilities,
+    correlation_of,
+    find_camps,
+)
+from lacpaper.methods.lac_plus.dependence.constants import CAMP_CORRELATION
 from lacpaper.methods.lac_plus.dependence.copiers import find_copiers
 from lacpaper.methods.lac_plus.dependence.electorate import find_factions
 from lacpaper.methods.lac_plus.dependence.group import Group
@@ -60,6 +65,8 @@ class Screening:
     groups: list[Group]
     as_votes: bool = False
     """Whether skill cannot be told from opinion: in a poll, or between camps with no `division`."""
+    mirrored: bool = False
+    """Whether there are two camps, and one could be the other ranking backwards."""
     only_chance: bool = False
     voices: Voices | None = None
     """Those of `heard`, if the fitted abilities may still show camps."""
@@ -70,19 +77,22 @@ class Screening:
 def screen(data: Ballots, known_crowd: bool = False) -> Screening:
     """Find who is not independent. A `known_crowd` has a record, which tells who is backwards."""
     if poll.is_poll(data) and not known_crowd:
-        return Screening(data, find_factions(data), as_votes=True)
+        groups = find_factions(data)
+        return Screening(data, groups, as_votes=True, mirrored=_mirror_images(groups))
     if data.anonymous:
         return Screening(data, [])
     idlers = find_idlers(data)
     heard = hearing.without_idlers(data, idlers)
     voices, questions = voices_of(heard)
     camps = find_camps(voices)
-    if camps and not (known_crowd and _mirror_images(camps)):
+    mirrored = _mirror_images(camps)
+    if camps and not (known_crowd and mirrored):
         division = None if poll.is_survey(heard) else opinions.divide(voices, camps)
         if division is None:
-            return Screening(heard, idlers + camps, as_votes=True)
+            return Screening(heard, idlers + camps, as_votes=True, mirrored=mirrored)
         heard = hearing.with_one_voice(heard, division.copiers, questions)
-        return Screening(heard, idlers + camps + division.copiers, division=division)
+        groups = idlers + camps + division.copiers
+        return Screening(heard, groups, mirrored=mirrored, division=division)
     links = links_of(voices)
     copiers = find_copiers(voices, links)
     if only_chance(voices, links):
@@ -96,17 +106,16 @@ def screen(data: Ballots, known_crowd: bool = False) -> Screening:
 def trusted_fit(data: Ballots, gold: Ints | None, model: Model, known_crowd: bool = False) -> Fit:
     """Screen the crowd, fit the `model` to those who are heard, and test it on the (E,) gold."""
     crowd = screen(data, known_crowd)
-    camps = [group for group in crowd.groups if group.kind == "camp"]
     # Gold can turn a mirror image round, and then one fit of everybody makes use of both camps.
-    if crowd.division is not None and (gold is None or not _mirror_images(camps)):
+    if crowd.division is not None and (gold is None or not crowd.mirrored):
         fit, meaning = _camp_by_camp(crowd.heard, gold, model, crowd.division)
     else:
         fit = model(crowd.heard, None)
         if crowd.voices is not None:
             abilities = fit.annotator_columns["ability"], fit.annotator_columns["ability_high"]
-            camps = camps_in_abilities(crowd.voices, *abilities)
-            crowd = replace(crowd, groups=camps + crowd.groups, as_votes=bool(camps))
-        fit, meaning = _as_one_crowd(crowd, gold, model, fit, camps)
+            if camps := camps_in_abilities(crowd.voices, *abilities):
+                crowd = replace(crowd, groups=camps + crowd.groups, as_votes=True, mirrored=True)
+        fit, meaning = _as_one_crowd(crowd, gold, model, fit)
     if crowd.heard is not data:
         fit = hearing.for_everyone(data, fit, crowd.groups)
     notes = (*[ONLY_CHANCE] * crowd.only_chance, *fit.notes, MEANINGS[meaning])
@@ -116,16 +125,14 @@ def trusted_fit(data: Ballots, gold: Ints | None, model: Model, known_crowd: boo
     return with_groups(data, replace(fit, notes=notes, params=params), crowd.groups)
 
 
-def _as_one_crowd(
-    crowd: Screening, gold: Ints | None, model: Model, blind: Fit, camps: list[Group]
-) -> tuple[Fit, str]:
+def _as_one_crowd(crowd: Screening, gold: Ints | None, model: Model, blind: Fit) -> tuple[Fit, str]:
     """The answer and its key in `MEANINGS`, from the fit of everybody without the gold."""
     if gold is None:
         return (
             _as_the_votes_do(crowd.heard, blind, model) if crowd.as_votes else (blind, "consensus")
         )
-    doubts = constants.MIRRORED_CAMPS if camps else constants.ONE_CROWD
-    if camps and not _mirror_images(camps):
+    doubts = constants.MIRRORED_CAMPS if crowd.mirrored else constants.ONE_CROWD
+    if not crowd.mirrored and any(group.kind == "camp" for group in crowd.groups):
         blind, doubts = _as_the_votes_do(crowd.heard, blind, model)[0], constants.OTHER_CAMPS
     return _tested(with_gold(crowd.heard, gold, model, blind, doubts))
 
@@ -161,8 +168,9 @@ def _tested(fit: Fit) -> tuple[Fit, str]:
     return fit, "truth" if fit.params["consensus"] == "differs" else "tested consensus"
 
 
-def _mirror_images(camps: list[Group]) -> bool:
-    return mirrored(camps[0].expected, camps[0].agreement, camps[1].agreement)
+def _mirror_images(groups: list[Group]) -> bool:
+    camps = [group for group in groups if group.kind == "camp"]
+    return bool(camps) and correlation_of(camps) < -CAMP_CORRELATION
 
 
 def _as_the_votes_do(data: Ballots, fit: Fit, model: Model) -> tuple[Fit, str]:

@@ -81,15 +81,17 @@ def affinities(voices: Voices, sides: Ints) -> Floats:
     return tau(net, both) / np.sqrt(np.maximum(within, 1e-12))
 
 
-def opinion_correlation(camps: Sequence[Group]) -> float:
-    """The tau between two camps, with the noise inside each taken out."""
-    one, other = camps
-    return float(np.clip(one.expected / np.sqrt(one.agreement * other.agreement), -1, 1))
+def opinion_correlation(between: float, one: float, other: float) -> float:
+    """The tau between two sides with their noise taken out, given the tau within each.
+
+    If both see one truth it is 1, whatever their skill, and if one ranks backwards it is -1.
+    """
+    return float(np.clip(between / np.maximum(np.sqrt(abs(one * other)), 1e-12), -1, 1))
 
 
-def mirrored(between: float, one: float, other: float) -> bool:
-    """Whether one side could be the other ranking backwards, from the tau between and within."""
-    return bool(between < -constants.CAMP_CORRELATION * np.sqrt(abs(one * other)))
+def correlation_of(camps: Sequence[Group]) -> float:
+    """The `opinion_correlation` of two camps."""
+    return opinion_correlation(camps[0].expected, camps[0].agreement, camps[1].agreement)
 
 
 def _large(voices: Voices, sides: Ints, agreement: Floats, questions: Ints) -> bool:
@@ -99,7 +101,8 @@ def _large(voices: Voices, sides: Ints, agreement: Floats, questions: Ints) -> b
     people = int(np.count_nonzero(np.bincount(answered)))
     if fewer < max(2, constants.CAMP_SHARE * people):
         return False
-    return not mirrored(agreement[0, 1], *agreement.diagonal()) or _more_than_a_few(fewer, people)
+    correlation = opinion_correlation(agreement[0, 1], *agreement.diagonal())
+    return correlation >= -constants.CAMP_CORRELATION or _more_than_a_few(fewer, people)
 
 
 def _more_than_a_few(fewer: int, people: int) -> bool:

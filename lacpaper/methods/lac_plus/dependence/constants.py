@@ -26,7 +26,7 @@ COPY_RATIO = 0.5
 
 CAMP_CORRELATION = 0.5
 """Definition: the opinions of two camps correlate by less than this. Below minus this, each is the
-mirror image of the other."""
+mirror image of the other. A firm member's own opinion is as far from the other camp's."""
 CAMP_SHARE = 0.2
 """Definition: a camp, or a block of identical ballots, is at least this share of the people. It is
 also the most that are expected to misread a scale."""

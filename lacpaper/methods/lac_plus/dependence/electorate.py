@@ -7,7 +7,11 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import Block
 from lacpaper.methods.lac_plus.dependence import constants
 from lacpaper.methods.lac_plus.dependence.beliefs import mark_scores
-from lacpaper.methods.lac_plus.dependence.camps import alike_in_cohesion, camps_of
+from lacpaper.methods.lac_plus.dependence.camps import (
+    alike_in_cohesion,
+    camps_of,
+    opinion_correlation,
+)
 from lacpaper.methods.lac_plus.dependence.group import Group
 from lacpaper.methods.lac_plus.dependence.links import at_most
 from lacpaper.methods.lac_plus.dependence.poll import pair_votes, people_of
@@ -83,9 +87,8 @@ def _camps(question: Block, scores: Floats, people: Floats) -> list[Group]:
     net, said = sides @ votes, sides @ abs(votes)
     own = np.diag(said.sum(axis=1))
     agreement = tau(net @ net.T - own, said @ said.T - own)
-    within = np.sqrt(abs(agreement.diagonal().prod()))
     large = sides.sum(axis=1).min() >= constants.CAMP_SHARE * voters
-    apart = agreement[0, 1] < constants.CAMP_CORRELATION * within
+    apart = opinion_correlation(agreement[0, 1], *agreement.diagonal()) < constants.CAMP_CORRELATION
     if not (large and apart and alike_in_cohesion(agreement)):
         return []
     everyone = np.full(len(people), -1)

@@ -142,8 +142,12 @@ def _sentence(data: Ballots, group: Group, row: dict[str, Any], scores: Floats) 
     entries, totals = _borda(data, np.flatnonzero(question & ~inside), scores)
     rest = data.item_ids.take(data.entry_items[entries[np.argsort(-totals, kind="stable")]])
     voters = people_of(data)[data.annotators[question]].sum()
+    block = f"{size} of the {voters:,.0f} ballots{where} are the same order ({order})"
+    others = listed(rest.tolist(), 8)
+    # As with idlers and copiers, only a majority can be the yardstick for a minority.
+    if 2 * row["size"] >= voters:
+        return f"{block}. Among the other voters, Borda's count gives {others}."
     return (
-        f"{size} of the {voters:,.0f} ballots{where} are the same order ({order}), and few are "
-        "close to it, as when a list is left as shown or a ballot is copied. They are counted. "
-        f"Without them, Borda's count gives {listed(rest.tolist(), 8)}."
+        f"{block}, and few are close to it, as when a list is left as shown or a ballot is copied. "
+        f"They are counted. Without them, Borda's count gives {others}."
     )

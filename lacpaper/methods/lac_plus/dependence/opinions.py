@@ -19,7 +19,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Duels, Fit
 from lacpaper.methods.lac_plus.dependence import constants
 from lacpaper.methods.lac_plus.dependence.beliefs import Beliefs, expected_wrong, with_beliefs
-from lacpaper.methods.lac_plus.dependence.camps import affinities, find_camps, opinion_correlation
+from lacpaper.methods.lac_plus.dependence.camps import affinities, correlation_of, find_camps
 from lacpaper.methods.lac_plus.dependence.copiers import find_copiers
 from lacpaper.methods.lac_plus.dependence.group import Group
 from lacpaper.methods.lac_plus.dependence.links import links_of
@@ -68,7 +68,7 @@ def divide(voices: Voices, camps: Sequence[Group]) -> Division | None:
     sizes = np.bincount(sides[counted & firm], minlength=2)
     if (counted & ~firm).sum() >= max(abs(sizes[0] - sizes[1]), 1):
         return None
-    return Division(sides, copiers, sizes, opinion_correlation(camps))
+    return Division(sides, copiers, sizes, correlation_of(camps))
 
 
 def mixed(data: Ballots, fits: Sequence[Fit], division: Division, weight: float) -> Fit:
