@@ -58,7 +58,8 @@ REFUSALS = {
     "no annotator": Refusal("who,item,rank\nu,a,2\nu,b,1\n", ["b>a"], ("who",)),
     "two annotators": Refusal("rater,judge,ranking\nu,v,b>a\n", ["b>a"], ("judge",)),
     "no item": Refusal("user,thing,rank\nu,a,2\nu,b,1\n", ["b>a", None, None], ("thing",)),
-    "no ranking": Refusal("user,x,y\nu,b;a,z\n", [None, "b>a", None], ("x",)),
+    "no ranking": Refusal("user,x,y\nu,b;a,z\n", ["b>a"]),
+    "no shape": Refusal("user,x,y\nu,b>a,z\nv,b,z\n", [None, "b>a; b", None], ("x",)),
     "no sides": Refusal("x,y,z\na,b,b\n", [None, None, "b>a"], ("x", "y", "z")),
     "scores": Refusal("user,item,points\nu,a,2\nu,b,1\n", ["a>b", "b>a"]),
     "unnamed scores": Refusal(
@@ -73,9 +74,27 @@ REFUSALS = {
     "longitudes": Refusal("lat,long,a,b,c\n51.5,-0.1,2,1,3\n", ["b>a>c"]),
     "an age": Refusal('age,"a, 1",b c\n31,2,1\n', ["b c>a, 1"], options={"layout": "ranks"}),
     "numbered": Refusal("age,v1,v2,v3\n31,2,3,1\n", ["v3>v1>v2", "v2>v1>v3", "2>3>1"]),
-    "ratings": Refusal("user,age,a,b\nu,31,5,4\n", [None, None, "+ a>b"], ("a,b",)),
+    "ratings": Refusal("user,age,a,b\nu,31,5,4\n", ["b>a", "a>b"], ("a,b",)),
+    "ratings and a class": Refusal("user,year,a,b\nu,2,5,4\n", [None, None, "+ a>b"], ("a,b",)),
+    "a class": Refusal("k,a,b\n1,1,2\n2,2,1\n2,1,2\n", ["k=a>b; b>k=a; a>k=b", "a>b; b>a; a>b"]),
+    "rivals": Refusal("white,black,ok\na,b,b\nb,c,b\n", ["b>a; b>c", "a>b; b>c"]),
+    "rivals in two columns each": Refusal(
+        "trial,kind1,level1,kind2,level2,selected\n1,x,1,x,2,2\n2,x,2,y,2,1\n",
+        ["x 2>x 1; x 2>y 2", None],
+    ),
+    "numbered rivals": Refusal("id_a,id_b,pick\n7,8,2\n8,9,1\n", ["8>7; 8>9", "7>8; 8>9", None]),
+    "scores of unnamed items": Refusal(
+        "user,model,score,ms\nu,a,3,510\nu,b,4,220\n", ["b>a", None], ("model",)
+    ),
+    "places of unnamed items": Refusal("user,dish,place\nu,a,2\nu,b,1\n", ["b>a"], ("dish",)),
+    "a grade beside ratings": Refusal("user,grade,a,b\nu,9,4,5\n", [None, "b>a"], ("a,b",)),
+    "unnamed numbers": Refusal("user,item,x,y\nu,a,1,7\nu,b,-1,7\n", ["a>b", "b>a"], ("x",)),
+    "degrees": Refusal(
+        "left,right,winner\na,b,-2\nb,c,1\nc,a,-1\n", ["a>b; c>b; c>a"], ("-2|-1,1",)
+    ),
+    "a tally": Refusal("ranking,respondents\nb>a,3\n", ["3x b>a", "b>a"]),
     "reversed labels": Refusal("user,a,b\nu,1 (worst),2 (best)\n", ["a>b", "b>a", None]),
-    "two grids": Refusal("user,R [a],R [b],S [a],S [b]\nu,2,1,5,4\n", ["b>a", "a>b", None, "b>a"]),
+    "two grids": Refusal("user,R [a],R [b],S [a],S [b]\nu,2,1,5,4\n", ["b>a", "a>b", "b>a"]),
     "weight or item": Refusal(
         "a,b,weight\n4,5,3\n", ["3x b>a", "b>a>weight"], options={"layout": "scores"}
     ),

@@ -24,6 +24,12 @@ H1,$0.05,2,W1,Submitted,31,2,1
 H1,$0.05,3,W2,Rejected,2,1,2
 """
 TABLES = [
+    ("image_a,image_b,choice\nx,y,A is better\ny,z,B wins\n", "x>y; z>y"),
+    ("winner_name,loser_name,winner_id,loser_id\nx,y,1,2\nz,x,3,1\n", "x>y; z>x"),
+    ("player1,player2,win1,win2,ties\nx,y,3,1,0\ny,z,0,0,2\n", "3x x>y; y>x; 2x y=z"),
+    ("user,item,best,worst\nu,a,0,1\nu,b,0,0\nu,c,1,0\nu,d,0,0\n", "c>b=d>a"),
+    ("Mayor Choice 1,Mayor Choice 2\nb,a\n", "b>a"),
+    ("Your 2nd choice,Your 1st choice\nb,a\n", "a>b"),
     ("left,right,winner\na,b,left\na,b,RIGHT\na,b,tie\n", "a>b; b>a; a=b"),
     ("model_a,model_b,winner\nx,y,model_b\nx,y,tie (bothbad)\nx,y,both_bad\n", "y>x; x=y; x=y"),
     ("worker,left,right,label\nw,a,b,b\nw,b,a,b\nw,b,a,b\n", "b>a; b>a; b>a"),
@@ -98,11 +104,24 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:Left out")
 @pytest.mark.parametrize(("text", "expected"), TABLES, ids=[t[:30] for t, _ in TABLES])
 def test_a_file_and_its_frame_hold_the_same_votes(read, text, expected):
     assert by_problem(read(text)) == expected
     assert by_problem(long_frame(pd.read_csv(io.StringIO(text)))) == expected
+
+
+def test_read_warns_of_ballots_that_it_leaves_out_and_of_nothing_else(read, recwarn):
+    read("Title\n\nuser,a,b,c\nu,1,2,\n")
+    assert not recwarn
+    with pytest.warns(UserWarning, match="^Left out: comparisons with no winner: 2.$") as caught:
+        read("left,right,winner\na,b,\na,b,left\nb,a,\n")
+    assert caught[0].filename == __file__
+
+
+def test_a_ranking_written_worst_first_is_refused(read):
+    with pytest.raises(lacpaper.InputError, match="Write it best first"):
+        read("ranking\na < b\nb < a\n")
 
 
 def test_zeros_in_a_long_file(read):

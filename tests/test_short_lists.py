@@ -111,3 +111,10 @@ def test_a_top_three_is_never_taken_for_subsets_because_some_people_guess():
         guessing["rank"] = np.tile([1, 2, 3], 100)
         with suppress(lacpaper.InputError):
             assert is_top_k(pd.concat([careful, guessing]))
+
+
+def test_a_crowd_that_nearly_all_name_the_same_items_is_never_taken_for_subsets():
+    for seed in range(10):
+        seen = 2 * np.arange(10) + np.random.default_rng(seed).normal(size=(300, 10))
+        with suppress(lacpaper.InputError):
+            assert is_top_k(long_frame(np.argsort(seen, axis=1)[:, :6], "orderings"))

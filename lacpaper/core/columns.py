@@ -13,7 +13,12 @@ Names = Mapping[str, tuple[str, ...]]
 """Part -> the headings that it goes by, the surest first. Headings joined by a space are level."""
 
 _PUNCTUATION = re.compile(r"[\W_]+")
-_WHO = ("annotator", "worker", "rater judge voter respondent participant labeler labeller user")
+_WHO = (
+    "annotator",
+    "worker",
+    "rater judge voter respondent participant labeler labeller user",
+    "reviewer observer assessor evaluator grader juror",
+)
 RANKING_NAMES: Names = {
     "problem": ("problem", "task", "question query", "prompt"),
     "annotator": _WHO,

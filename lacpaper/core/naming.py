@@ -24,6 +24,8 @@ GUESSED = (0, 0.8)
 """How much of the rarest item's c, and as much of every other's, may come from random lists."""
 UNEXPLAINED = 1 / 3
 """The share of that deviation which is left in top-k lists, once c is known."""
+CEILING = 0.9
+"""Items that a greater share of the lists name are no longer told apart by c: all of it is left."""
 
 
 class Naming:
@@ -35,6 +37,9 @@ class Naming:
         middles = np.bincount(ballot, data.positions, len(lengths)) / lengths
         totals = self._per_entry((middles[ballot] - data.positions) / lengths[ballot])
         self.named = self._per_entry(short[ballot])
+        self.lists = np.bincount(data.problems, data.counts * short, len(data.sizes))[
+            data.entry_problems
+        ]
         self.compared = self._per_entry(lengths[ballot] > 1)
         self.trust = self.compared / (self.compared + HALF_TRUSTED)
         self.standing = self._centred(totals / np.where(self.compared > 0, self.compared, 1))
@@ -69,14 +74,16 @@ class Naming:
         items, _ = pd.factorize(self.data.entry_items[seen])
         totals, shared = np.bincount(items, weights), np.bincount(items) > 1
         own, pooled = (self._centred(self.expected(guessed, pool)) for pool in (False, True))
-        rows = np.stack([self.standing, own, pooled])[:, seen]
+        left = np.where(self.named + 1 > CEILING * (self.lists + 2), 1, UNEXPLAINED)
+        rows = np.stack([self.standing, own, pooled, left])[:, seen]
         means = np.stack([np.bincount(items, weights * row) / totals for row in rows]) * shared
         noise_of_means = np.bincount(items, weights**2 * noise) / totals**2
         # Centring on a problem or on an item each uses up a case.
         free_means = max(shared.sum() - 1, 0)
         free = len(items) - len(pd.unique(self.data.entry_problems[seen])) - free_means
-        between = _log_ratio(means[[0, 2]][:, shared], noise_of_means[shared], free_means)
-        return between + _log_ratio(rows[:2] - means[:2, items], noise, free)
+        of_means = means[:, shared]
+        between = _log_ratio(of_means[[0, 2]], noise_of_means[shared], of_means[3], free_means)
+        return between + _log_ratio(rows[:2] - means[:2, items], noise, rows[3], free)
 
     def readings_differ(self) -> bool:
         """Whether the two readings put some problem's items in different orders."""
@@ -97,10 +104,9 @@ class Naming:
         A random list puts it in the middle, on average. A `pooled` p is over all its problems.
         """
         data, problem = self.data, self.data.entry_problems
-        short = np.bincount(data.problems, data.counts * self.short, len(data.sizes))[problem]
         group = data.entry_items if pooled else np.arange(len(problem))
         # Laplace's rule keeps every share above 0 and below 1.
-        lists = np.bincount(group, short)[group] + 2
+        lists = np.bincount(group, self.lists)[group] + 2
         named = (np.bincount(group, self.named)[group] + 1) / lists
         chosen = named - guessed * np.minimum.reduceat(named, data.entry_starts[:-1])[problem]
         choosers = self._per_problem(chosen) / self._per_problem(named)
@@ -122,21 +128,21 @@ class Naming:
         return entries - means[self.data.entry_problems]
 
 
-def _log_ratio(cases: Floats, noise: Floats, free: int) -> float:
+def _log_ratio(cases: Floats, noise: Floats, unexplained: Floats, free: int) -> float:
     """The log Bayes factor from rows of s and of e, which amount to `free` independent cases."""
     if free < 1:
         return 0.0
 
-    def log_evidence(spreads: Floats, slopes: Floats) -> float:
+    def log_evidence(share: Floats | float, slopes: Floats) -> float:
         fits = []
-        for spread in spreads:
-            precision = 1 / (spread**2 + noise)
+        for spread in SPREADS:
+            precision = 1 / ((share * spread) ** 2 + noise)
             squares = (cases * precision) @ cases.T
             misfit = squares[0, 0] - 2 * slopes * squares[0, 1] + slopes**2 * squares[1, 1]
             fits.append((np.log(precision).sum() - misfit) / 2 * free / len(noise))
         return _log_mean_exp(fits)
 
-    return log_evidence(UNEXPLAINED * SPREADS, SLOPES) - log_evidence(SPREADS, np.zeros(1))
+    return log_evidence(unexplained, SLOPES) - log_evidence(1, np.zeros(1))
 
 
 def _log_mean_exp(values: ArrayLike) -> float:

@@ -20,7 +20,9 @@ from lacpaper.layouts import (
     picks,
     slots,
     surveys,
+    unnamed,
     wide,
+    wins,
     worded,
 )
 from lacpaper.layouts.context import Context
@@ -28,6 +30,7 @@ from lacpaper.layouts.table import Table
 
 SHAPES = (
     long.read,
+    wins.read,
     comparisons.read,
     picks.read,
     cells.read,
@@ -46,7 +49,9 @@ def interpret(frame: pd.DataFrame, context: Context) -> pd.DataFrame:
         return labels.read(table)
     votes = next((found for read in SHAPES if (found := read(table)) is not None), None)
     if votes is None:
-        raise long.lacking(table) if "item" in table.parts else _no_shape(table)
+        if "item" in table.parts:
+            raise long.lacking(table)
+        raise unnamed.question(table, _no_shape(table))
     if "problem" not in votes:
         votes.insert(0, "problem", ids.constant(ONLY_PROBLEM, len(votes)))
         context.notes.append("there is no problem column, so all the rows are one problem")

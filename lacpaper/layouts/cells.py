@@ -114,7 +114,7 @@ def _without_counts(table: Table, column: pd.Series, codes: Ints, cells: list[st
 
 def _separator(table: Table, codes: Ints, cells: list[str]) -> str | None:
     """The user's. Or a space, if that alone gives everyone the same items in each problem."""
-    if table.options.separator or re.search(r"[>=;,|\n\[{]", "".join(cells)):
+    if table.options.separator or re.search(r"[<>=;,|\n\[{]", "".join(cells)):
         return table.options.separator
     filled = list(filter(None, cells))
     if notation.ARROW.search("".join(cells)) or notation.is_numbered(filled):

@@ -13,6 +13,12 @@ from lacpaper.core.wording import listed
 
 Kind = Literal["votes", "gold", "labels"]
 LAYOUTS = ("ranks", "orderings", "scores")
+NO_LOSS = (
+    *("rows above the header", "repeats of the header", "repeated entries, counted once"),
+    *("empty ranks, taken as unranked", "unplaced items, taken as unranked", "empty places"),
+    *("tasks that nobody annotated", "records that nobody ranked"),
+)
+"""What may be left out of a table without any ballot, or any part of one, going with it."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 import numpy as np
+import pandas as pd
 
 from lacpaper.numerics.arrays import Bools, Floats
 
@@ -43,6 +44,22 @@ def ranks_among(numbers: Floats) -> list[int]:
         if 1 < len(columns) < numbers.shape[1] and fit(numbers[:, columns]) == Fit.STRICTLY:
             return columns.tolist()
     return []
+
+
+def intruder(ranks: Floats) -> int | None:
+    """A column, such as a class of 1 or 2, that ties in most rows with what are strict ranks."""
+    tied = (np.diff(np.sort(ranks, axis=1)) == 0).any(axis=1)
+    if tied.sum() < 3 or tied.mean() <= 0.5 or not 2 < ranks.shape[1] <= 30:
+        return None
+    columns = range(ranks.shape[1])
+    return next((k for k in columns if _fit(np.delete(ranks, k, axis=1)) == Fit.STRICTLY), None)
+
+
+def on_one_scale(numbers: Floats) -> bool:
+    """Whether the columns hold like values, as ratings do, with no age or time among them."""
+    frame = pd.DataFrame(numbers)
+    narrowest = max((frame.max() - frame.min()).quantile(0.5, interpolation="lower"), 4)
+    return bool(frame.median().max() - frame.median().min() <= 2 * narrowest)
 
 
 def stray_mark(numbers: Floats) -> str:

@@ -11,7 +11,8 @@ from lacpaper.core.wording import listed
 from lacpaper.layouts.numbers import ordinal
 
 _NUMBERED = re.compile(r"(\D*|.*\D)(\d{1,6})")
-_PLACE_WORDS = re.compile("|place|rank|position|pos|choice|preference|pick|top|item")
+_PLACE_WORDS = re.compile("|place|rank|position|pos|.*choice|.*preference|pick|top|item")
+_ORDINAL_CHOICE = re.compile(r"\w+ (?:choice|preference|place)\b", re.IGNORECASE)
 # Forms head the columns of a grid "Question [Item]".
 _GRID = re.compile(r"(.*?)\s*\[((?:[^][]|\[[^][]*\])+)\]", re.DOTALL)
 _RANK_OF = re.compile(r"()rank(?:ing)?(?: of |[ _:.-]+)([^\d\s].*)", re.IGNORECASE)
@@ -31,10 +32,11 @@ def grids(columns: Iterable[pd.Series]) -> dict[str, Named]:
 
 
 def place(heading: Hashable) -> int | None:
-    """The place that a heading such as "2nd" or "choice 2" may stand for."""
+    """The place that a heading such as "2nd", "Your 2nd choice" or "choice 2" may stand for."""
     key = plain(heading)
-    match = _NUMBERED.fullmatch(key)
-    return ordinal(key) or (int(match[2]) if match and _PLACE_WORDS.fullmatch(match[1]) else None)
+    match, within = _NUMBERED.fullmatch(key), _ORDINAL_CHOICE.search(str(heading))
+    said = ordinal(key) or (within and ordinal(within[0]))
+    return said or (int(match[2]) if match and _PLACE_WORDS.fullmatch(match[1]) else None)
 
 
 def says_place(heading: Hashable) -> bool:

@@ -47,13 +47,13 @@ def together(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
     return [np.append(new, -1)[old] for new, (old, _) in zip(own, found, strict=True)], ids
 
 
-def joined(first: pd.Series, second: pd.Series) -> pd.Series:
-    """One id for two columns, such as "81 turn 2". It is missing where the first is."""
+def joined(first: pd.Series, second: pd.Series, *, headed: bool = False) -> pd.Series:
+    """One id for two columns: "JPEG 4", or if `headed`, "81 turn 2". Missing where the first is."""
     (one, ones), (other, others) = factorized(first), factorized(second)
     width = len(others) + 1
     codes, keys = pd.factorize(one * width + other + 1)
     starts = [*map(str, ones), None]
-    ends = ["", *(f" {second.name} {value}" for value in others)]
+    ends = ["", *(f" {second.name}" * headed + f" {value}" for value in others)]
     names = [starts[key // width] and starts[key // width] + ends[key % width] for key in keys]
     return pd.Series(picked(codes, names), first.index, name=first.name)
 

@@ -75,35 +75,63 @@ def _refuse_doubt(table: Table, named: Named, cells: Floats, within: dict[str, s
     layout, columns = table.options.layout, [column for _, column in named]
     if layout == "scores" or (layout and (table.chosen or not table.context.is_file)):
         return
-    said = direction(cell for column in columns for cell in sample(column))
-    wrong = counting.rows_at_fault(cells)
-    start: Parts = (Rows(table.index[wrong.argmax()]), " does not count 1, 2, 3")
     where = f" in the columns {listed(column.name for column in columns)}."
-    if wrong.any() and not table.context.is_file and judges.ranks_downwards(table, cells):
-        raise InputError(*start, where, " If each column is a judge, pass frame.T instead.")
-    if wrong.any() and not layout and (mark := counting.stray_mark(cells)):
-        advice = f" If {mark} marks an item that was not ranked, use ", Use(unranked=mark), "."
-        raise InputError(*start, where, *advice)
-    if wrong.any() and (ranked := counting.ranks_among(cells)):
-        within = within | {"columns": as_option(columns[k].name for k in ranked)}
-        if headings.are_numbered(named[k][0] for k in ranked) and not layout:
-            raise InputError(*start, where, *_layouts(within, numbered=True))
-        raise InputError(*start, where, " To read only those that do, use ", Use(**within), ".")
-    numbered = headings.are_numbered(name for name, _ in named)
-    if layout or said == "ranks" or not (wrong.any() or numbered or said):
+    start: Parts = ()
+    if (wrong := counting.rows_at_fault(cells)).any():
+        start = (Rows(table.index[wrong.argmax()]), " does not count 1, 2, 3")
+        if mend := _way_to_ranks(table, named, cells, within):
+            raise InputError(*start, where, *mend)
+    said = direction(cell for column in columns for cell in sample(column))
+    if layout or said == "ranks":
         return
+    if numbered := headings.are_numbered(name for name, _ in named):
+        start = ("The header does not say whether the numbers are ranks or items",)
     if said:
         start = ("The words beside the numbers do not say that 1 is best",)
-    elif numbered:
-        start = ("The header does not say whether the numbers are ranks or items",)
-    rest: Parts = (" To choose among the columns, add ", Use(columns="A,B,C"), ".")
-    if (item := judges.item_column(table)) is not None and not within and item.name != "":
-        rest += (
-            " If each row is an item and each column a judge, add ",
-            Use(item=str(item.name)),
-            ".",
+    if start:
+        raise InputError(*start, where, *_ways(table, named, cells, within, numbered))
+    if not table.chosen and (k := counting.intruder(cells)) is not None:
+        raise InputError(
+            f"The column {columns[k].name!r} ties with another in most rows, and the rest count 1, "
+            "2, 3. If it is an item, use ",
+            Use(layout="ranks", **within),
+            *separate.or_ignore(table, columns[k]),
         )
-    raise InputError(*start, where, *_layouts(within, numbered), *rest)
+
+
+def _way_to_ranks(table: Table, named: Named, cells: Floats, within: dict[str, str]) -> Parts:
+    """The one change that would make every row count up, if there is one."""
+    layout = table.options.layout
+    if not table.context.is_file and judges.ranks_downwards(table, cells):
+        return (" If each column is a judge, pass frame.T instead.",)
+    if not layout and (mark := counting.stray_mark(cells)):
+        return f" If {mark} marks an item that was not ranked, use ", Use(unranked=mark), "."
+    if not (ranked := [named[k] for k in counting.ranks_among(cells)]):
+        return ()
+    within = within | {"columns": as_option(column.name for _, column in ranked)}
+    if headings.are_numbered(name for name, _ in ranked) and not layout:
+        return _layouts(within, numbered=True)
+    return " To read only those that do, use ", Use(**within), "."
+
+
+def _ways(
+    table: Table, named: Named, cells: Floats, within: dict[str, str], numbered: bool
+) -> Parts:
+    """Every reading of numbers that are not plainly ranks."""
+    if within:
+        return _layouts(within, numbered)
+    ways: Parts
+    if table.chosen or counting.on_one_scale(cells):
+        choice = " To choose among the columns, add ", Use(columns="A,B,C"), "."
+        ways = *_layouts({}, numbered), *choice
+    else:
+        ways = _layouts({"columns": "A,B,C"}, numbered)
+    if (item := judges.item_column(table)) is None:
+        return ways
+    if set(sample(item)) == {str(name) for name, _ in named}:
+        return " If these are wins, list each pair's left, right, wins_left, wins_right.", *ways
+    judged = " If each row is an item and each column a judge, add ", Use(item=str(item.name)), "."
+    return (*ways, *judged) if item.name != "" else ways
 
 
 def _layouts(within: dict[str, str], numbered: bool) -> Parts:

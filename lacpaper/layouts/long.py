@@ -7,10 +7,12 @@ import pandas as pd
 
 from lacpaper.core.codes import as_numbers, factorized
 from lacpaper.core.errors import InputError, Use
-from lacpaper.layouts import ids, separate
+from lacpaper.core.wording import listed
+from lacpaper.layouts import ids, separate, verdicts
 from lacpaper.layouts.numbers import (
     counts,
     direction,
+    has_numbers,
     is_text,
     numbers,
     sample,
@@ -20,6 +22,7 @@ from lacpaper.layouts.table import Table, fault, is_bookkeeping
 from lacpaper.numerics.arrays import Floats, Ints
 
 SCORES = ("score", "scores", "rating", "points", "reward", "grade", "relevance")
+PLACES = ("place", "placing", "position")
 
 
 def read(table: Table) -> pd.DataFrame | None:
@@ -60,11 +63,12 @@ def lacking(table: Table) -> InputError:
     """What a table with a column of items lacks."""
     if "annotator" not in table.parts and table.context.kind != "gold":
         return table.missing("annotator")
-    if scores := table.headed(*SCORES):
-        return InputError(
-            f"There is no rank column, and {scores[0].name!r} may hold scores.", *_ask(scores[0])
-        )
-    return table.missing("rank")
+    numeric = [column for column in table.candidates if has_numbers(column)]
+    if not (likely := table.headed(*SCORES, *PLACES) or numeric):
+        return table.missing("rank")
+    name = str(likely[0].name) if len(likely) == 1 else "NAME"
+    found = listed(column.name for column in likely)
+    return InputError(f"There is no rank column, and there are numbers in {found}.", *_ask(name))
 
 
 def _rank_column(table: Table) -> pd.Series | None:
@@ -77,7 +81,19 @@ def _rank_column(table: Table) -> pd.Series | None:
                 "This table has a row for each item. Name its scores with ", Use(score="NAME"), "."
             )
     named = [parts[part] for part in ("score", "rank") if part in parts]
-    return next(iter(named + table.headed("ranking")), None)
+    found = named + table.headed("ranking")
+    return found[0] if found else _ranks_from_picks(table)
+
+
+def _ranks_from_picks(table: Table) -> pd.Series | None:
+    """Ranks from columns that flag the best item of a set, or the worst, or both."""
+    best, worst = table.find("best", "best", "chosen selected"), table.find("worst", "worst")
+    flags = [(flag, step) for flag, step in ((best, -1), (worst, 1)) if flag is not None]
+    if not flags or not all(verdicts.is_flag(flag) for flag, _ in flags):
+        return None
+    table.use(best, worst)
+    ranks = 2 + sum(step * verdicts.is_true(flag) for flag, step in flags)
+    return pd.Series(ranks, table.index, name=flags[0][0].name)
 
 
 def _ballots(table: Table) -> Ints:
@@ -86,8 +102,7 @@ def _ballots(table: Table) -> Ints:
     return reduce(separate.combined, map(table.codes, parts), np.zeros(len(table.index), np.int64))
 
 
-def _ask(column: pd.Series) -> tuple[str | Use, ...]:
-    name = str(column.name)
+def _ask(name: str) -> tuple[str | Use, ...]:
     return " If higher is better, use ", Use(score=name), "; if lower is, ", Use(rank=name), "."
 
 
@@ -98,10 +113,10 @@ def _checked(table: Table, column: pd.Series, rank: Floats) -> Floats:
         odd = [value for value in pd.unique(rank) if value < 0 or value % 0.5 > 0]
         if len(odd) == 1 and odd[0] % 1 == 0 and np.nanmax(rank) > 1:
             mark = " If it means unranked, use ", Use(unranked=f"{odd[0]:g}"), "."
-            raise fault(column, (rank == odd[0]).argmax(), ".", *mark, *_ask(column))
+            raise fault(column, (rank == odd[0]).argmax(), ".", *mark, *_ask(str(column.name)))
         if odd or direction(sample(column)) in ("scores", "unclear"):
             row = (rank == odd[0]).argmax() if odd else np.nanargmax(rank)
-            raise fault(column, row, ", which looks like a score.", *_ask(column))
+            raise fault(column, row, ", which looks like a score.", *_ask(str(column.name)))
     if table.options.unranked or not (rank == 0).any():
         return rank
     who = _ballots(table)

@@ -6,8 +6,7 @@ import pandas as pd
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
-from lacpaper.layouts import headings, ids, picks, separate
-from lacpaper.layouts.comparisons import VERDICTS
+from lacpaper.layouts import headings, ids, picks, separate, unnamed, verdicts
 from lacpaper.layouts.context import as_option
 from lacpaper.layouts.headings import Named
 from lacpaper.layouts.numbers import NO_RANK, has_numbers, is_among, sample
@@ -75,10 +74,11 @@ def _has_words(column: pd.Series) -> bool:
 def _refuse_verdicts(table: Table, columns: list[pd.Series]) -> None:
     """Items beside a verdict on them stand in the order shown, which is no ranking."""
     shown = table.find("shown", *SHOWN)
-    if [plain(column.name) for column in columns] == ["item1", "item2"]:
-        _refuse_winners(table, columns)
+    is_pair = [plain(column.name) for column in columns] == ["item1", "item2"]
+    if is_pair and (asked := unnamed.about_comparisons(table, [(columns[0], columns[1])])):
+        raise asked
     for column in table.others:
-        verdict = plain(column.name) in (*VERDICTS, "best", "worst")
+        verdict = plain(column.name) in (*verdicts.HEADINGS, "best", "worst")
         if column is shown or not (verdict or _has_words(column)):
             continue
         if verdict or picks.repeats_a_cell(column.map(str, na_action="ignore"), columns):
@@ -91,20 +91,5 @@ def _refuse_verdicts(table: Table, columns: list[pd.Series]) -> None:
                 Use(worst=name, columns=offered),
                 ". If the items already stand best first, use ",
                 Use(layout="orderings", columns=offered),
-                ".",
-            )
-
-
-def _refuse_winners(table: Table, pair: list[pd.Series]) -> None:
-    """Beside two items, a column of two or three values may say which side won."""
-    for column in table.candidates:
-        if 1 < len(sample(column)) <= 3 and not any(
-            column is c for c in separate.count_columns(table)
-        ):
-            raise InputError(
-                f"The column {column.name!r} may say which of the two items won. If so, use ",
-                Use(winner=str(column.name)),
-                ". If the first is always the better, use ",
-                Use(layout="orderings", columns=as_option(c.name for c in pair)),
                 ".",
             )

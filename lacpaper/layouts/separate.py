@@ -14,12 +14,17 @@ from lacpaper.numerics.arrays import Ints
 
 _TASK = re.compile(
     "(set|list|topic|scene|scenario|contest|race|criterion|criteria|aspect|dimension|instance"
-    "|example|document|hit|q)(id|no|number|name)?"
+    "|example|document|category|hit|q)(id|no|number|name)?"
 )
 _COUNT = re.compile("((ballot|vote|voter)s?)?count|(survey|sample|sampling)?weight|freq(uency)?")
 _VOTERS = re.compile("n|((n|no|num|number)(of)?)?(votes|voters|ballots)|multiplicity")
 """These count ballots only where a row is nobody's own."""
 _PERHAPS = re.compile(".*weight|wt|wgt")
+_TALLY = re.compile(
+    "((n|no|num|number)(of)?)?(respondents|responses|people|students|participants|times|copies)"
+    "|total|tally|number|num|share|pct|percent(age)?|proportion|%"
+)
+"""Where a row is nobody's own, these may count it."""
 
 
 def is_count(column: pd.Series) -> bool:
@@ -30,9 +35,10 @@ def is_count(column: pd.Series) -> bool:
 def count_columns(table: Table) -> list[pd.Series]:
     """The other columns that may say how many times a ballot counts."""
     found = []
+    patterns = [_COUNT, _VOTERS, _PERHAPS, *[_TALLY] * ("annotator" not in table.parts)]
     for column in table.others:
         key = plain(column.name)
-        headed = any(pattern.fullmatch(key) for pattern in (_COUNT, _VOTERS, _PERHAPS))
+        headed = any(pattern.fullmatch(key) for pattern in patterns)
         if key == "count" or (headed and "[" not in str(column.name) and has_numbers(column)):
             found.append(column)
     return found

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,14 @@ from lacpaper.core.codes import factorized
 from lacpaper.core.columns import find, plain
 from lacpaper.core.errors import InputError, Rows, Use
 from lacpaper.core.wording import listed
-from lacpaper.layouts import ids
+from lacpaper.layouts import ids, sides
 from lacpaper.layouts.context import Context, as_names
 from lacpaper.numerics.arrays import Ints
 
 _BOOKKEEPING = re.compile(r"|id|index|row|#|timestamp|unnamed\d+|indexlevel\d+|ballot(id)?")
+
+Columns = tuple[pd.Series, pd.Series]
+"""What is said of each side of a comparison."""
 
 
 class Table:
@@ -58,6 +62,13 @@ class Table:
         """The other columns whose plain headings are among the `keys`."""
         return [column for column in self.others if plain(column.name) in keys]
 
+    def paired(self, marks: Iterable[tuple[str, str]]) -> dict[str, Columns]:
+        """The other columns that come in pairs, such as model_a and model_b, by their stem."""
+        found = sides.pairs([column.name for column in self.others], marks)
+        return {
+            stem: (self.others[one], self.others[other]) for stem, (one, other) in found.items()
+        }
+
     def use(self, *columns: pd.Series | None) -> None:
         used = set(map(id, columns))
         self.others = [column for column in self.others if id(column) not in used]
@@ -84,22 +95,25 @@ class Table:
         named = dict(self.options.named)
         # The words behind an id may be the id itself, so their column can play two parts.
         words = {p: self._named(p, [named.pop(p)])[0] for p in ("prompt", "text") if p in named}
-        pieces = []
-        if "problem" in named and not self._has([named["problem"]]):
-            pieces = self._named("problem", as_names(named.pop("problem")))
-            self.use(*pieces)
-        settled = {"ranking", *words, *["problem"] * bool(pieces)}
+        several = {
+            part: self._named(part, as_names(named.pop(part)))
+            for part in ("problem", "item", "left", "right")
+            if len(as_names(named.get(part))) > 1 and not self._has([named[part]])
+        }
+        self.use(*chain(*several.values()))
+        settled = {"ranking", *words, *several}
         names = {part: levels for part, levels in self.context.names.items() if part not in settled}
         found = find([column.name for column in self.others], names, named)
         parts = {part: self.others[k] for part, k in found.items()} | words
         self.use(*parts.values())
-        pieces += [parts["problem"]] if "problem" in parts else []
+        pieces = several.pop("problem", [parts["problem"]] if "problem" in parts else [])
+        parts |= {part: reduce(ids.joined, columns) for part, columns in several.items()}
         if pieces and self.context.kind != "labels":
             if plain(pieces[0].name) in ("prompt", "question", "query") and _is_prose(pieces[0]):
                 parts.setdefault("prompt", pieces[0])
             pieces += self.headed("turn")  # The turns of a conversation are judged one by one.
             self.use(*pieces)
-            parts["problem"] = reduce(ids.joined, pieces)
+            parts["problem"] = reduce(partial(ids.joined, headed=True), pieces)
             if len(pieces) > 1:
                 self.context.notes.append(f"a problem is named by {listed(c.name for c in pieces)}")
         for part in parts.keys() & {"problem", "annotator", "item"}:

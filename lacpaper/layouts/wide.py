@@ -7,7 +7,7 @@ import pandas as pd
 
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
-from lacpaper.layouts import headings, item_columns, place_columns, worded
+from lacpaper.layouts import headings, item_columns, place_columns, unnamed, worded
 from lacpaper.layouts.headings import Named
 from lacpaper.layouts.rows import Marks, as_ballots
 from lacpaper.layouts.table import Table
@@ -17,6 +17,7 @@ def read(table: Table) -> pd.DataFrame | None:
     if table.parts.keys() & {"item", "rank", "score"} and not table.said_wide:
         return None
     questions, found, refusals = _questions(table), {}, []
+    others = table.others
     for question, named in questions.items():
         try:
             if marks := _marks(table, named, question if len(questions) > 1 else ""):
@@ -24,8 +25,11 @@ def read(table: Table) -> pd.DataFrame | None:
         except InputError as error:
             refusals.append(error)
     if refusals:
-        others = [(f" To read only {q!r}, use ", Use(question=q), ".") for q in found]
-        raise InputError(*refusals[0].args, *(part for advice in others[:3] for part in advice))
+        rest = [(f" To read only {q!r}, use ", Use(question=q), ".") for q in found]
+        refusal = InputError(*refusals[0].args, *(part for advice in rest[:3] for part in advice))
+        table.others = others
+        in_doubt = "" in questions and not place_columns.are_places(questions[""])
+        raise unnamed.question(table, refusal) if in_doubt else refusal
     # A winner's and a loser's column hold comparisons, and those may be repeated.
     duels = table.options.layout == "orderings" and len(table.chosen) == 2
     duels = duels and not any(headings.place(column.name) for column in table.chosen)

@@ -1,5 +1,7 @@
 """Reading the files that users bring. A format is one module and one line of `FORMATS`."""
 
+import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +16,7 @@ import pandas as pd
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
 from lacpaper.encoding import COLUMNS, OPTIONAL, encode, encode_gold
-from lacpaper.layouts.context import Kind, Options, to_options, told_of
+from lacpaper.layouts.context import NO_LOSS, Kind, Options, to_options, told_of
 from lacpaper.readers import joining
 from lacpaper.readers.reading import Reading
 from lacpaper.readers.source import Source, stem
@@ -67,7 +69,8 @@ def read(
     """Read and check the votes in one file or several.
 
     The formats are CSV, workbooks, Parquet, JSON and JSON Lines, PrefLib, Label Studio and Argilla.
-    Most files need no option. Where one is needed, the refusal names it.
+    Most files need no option. Where one is needed, the refusal names it. If any ballots are left
+    out, such as drafts or comparisons with no winner, a warning says how many and why.
 
     Parameters
     ----------
@@ -75,13 +78,14 @@ def read(
         The files. They need not share a format, and may be compressed. "-" is standard input.
     problem, annotator, item, rank
         The headings of these columns, if they are not the usual ones. Several columns together may
-        name a problem, as in "task,criterion".
+        name a problem or an item, as in "task,criterion".
     score
         The heading of a column to read in place of ranks, in which higher is better.
     ranking
         The heading of a column of whole rankings, such as `b > a = c`.
     left, right, winner
         The headings of a comparison's two items, the one shown first as `left`, and its verdict.
+        Several columns together may name a side, as in "type1,level1".
     best, worst
         The headings of the items picked from a set.
     ballot, shown, count
@@ -101,6 +105,7 @@ def read(
         Marks, such as 0 or 99, that stand for no rank.
     sides
         What the winner's column says for the left, for the right, and for a tie, as in "1,0".
+        Words that mean the same are joined by "|".
     separator
         What stands between the items of a ranking in one cell. "space" is any white space.
     sheet
@@ -127,6 +132,7 @@ def read(
     with _for_python():
         reading = load([*_as_list(paths), *more], "votes", to_options(**given))
         reading.encode(top_k=False)
+    _warn_of_losses(reading)
     aside = ["truth"] if prompt or text else ["truth", "prompt", "text"]
     frame = reading.frame
     usual = [name for name in (*COLUMNS, *OPTIONAL) if name in frame]
@@ -144,6 +150,7 @@ def read_gold(paths: Paths, **options: Any) -> pd.DataFrame:
     with _for_python():
         reading = load(_as_list(paths), "gold", to_options(**options))
         reading.check(lambda gold: encode_gold(gold, encode(gold.assign(annotator=0, rank=1))))
+    _warn_of_losses(reading)
     return _counted_from_one(reading.frame[["problem", "item", "rank"]], ["problem"])
 
 
@@ -154,7 +161,9 @@ def read_labels(paths: Paths, **options: Any) -> pd.DataFrame:
     `format` and `encoding` are as in `read`.
     """
     with _for_python():
-        return load(_as_list(paths), "labels", to_options(**options)).frame.reset_index(drop=True)
+        reading = load(_as_list(paths), "labels", to_options(**options))
+    _warn_of_losses(reading)
+    return reading.frame.reset_index(drop=True)
 
 
 def load(paths: Sequence[str | PathLike[str]], kind: Kind, options: Options) -> Reading:
@@ -224,6 +233,12 @@ def _read_opened(source: Source) -> pd.DataFrame:
     if source.kind == "gold":
         frame = frame[["problem", "item", "rank"]]
     return joining.as_text_ids(frame)
+
+
+def _warn_of_losses(reading: Reading) -> None:
+    lost = Counter({why: count for why, count in reading.left_out().items() if why not in NO_LOSS})
+    if lost:
+        warnings.warn(" ".join(told_of(lost)), stacklevel=3)
 
 
 def _is_nameless(frame: pd.DataFrame) -> bool:

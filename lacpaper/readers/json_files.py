@@ -30,8 +30,8 @@ def read(source: Source) -> pd.DataFrame:
     if len(values) == 1 and (inner := _unwrap(*values.values())) is not None:
         (whole,) = values.values()
         total = whole.get("total") if isinstance(whole, dict) else None
-        if isinstance(total, str) and total.isdecimal() and int(total) > len(inner):
-            source.notes.append(f"{source.label} is one page: {len(inner):,} of {total} records")
+        if isinstance(total, str) and total.isdecimal():
+            source.page = len(inner), int(total)
         source.unit, values = "Record", dict(enumerate(inner, 1))
     return records.read(values, source)
 

@@ -90,6 +90,12 @@ class Reading:
             data, self.decisions[:] = settled(data, top_k)
         return data
 
+    def left_out(self) -> Counter[str]:
+        """How many things of each kind were not read as votes."""
+        found = sum((source.left_out for source in self.sources), Counter[str]())
+        read, totals = zip(*(source.page for source in self.sources), strict=True)
+        return found + Counter({"records on pages that were not given": max(totals) - sum(read)})
+
     def account(self) -> list[str]:
         """What was read, the first ballot, what was left out and why, and what was assumed."""
         lines = [f"Read {source.label} ({source.shape})." for source in self.sources[:5]]
@@ -97,7 +103,7 @@ class Reading:
             lines.append(f"Read {len(self.sources) - 5:,} more.")
         if "rank" in self.frames[0] and "annotator" in self.frames[0]:
             lines.append(account.first_ballot(self.frames[0], self.sources[0]))
-        left_out = sum((source.left_out for source in self.sources), Counter[str]())
+        left_out = self.left_out()
         left_out["repeated entries, counted once"] += account.repeats(self._coded)
         notes = [note for source in self.sources for note in source.notes]
         if any(source.anonymous for source in self.sources):

@@ -46,6 +46,8 @@ class Source(Context):
     content: bytes = b""
     ending: str = ""
     """That of the file's name, or of the file inside it if it is compressed."""
+    page: tuple[int, int] = (0, 0)
+    """If the file is one page of a server's answer: its records, and those of all the pages."""
 
     @property
     def label(self) -> str:
