@@ -14,6 +14,7 @@ from lacpaper.experiments.buying import Simulated, collect
 from lacpaper.results import battles, strengths
 from lacpaper.results.leaderboard import ELO_POINTS
 from lacpaper.results.near_rivals import imbens_manski
+from lacpaper.results.ranks import rank_ranges
 from lacpaper.results.ratings import ratings_of
 
 
@@ -74,7 +75,7 @@ def test_a_chain_keeps_its_order_and_its_ends(method):
     chain = pd.DataFrame({"problem": range(11), "winner": names[:-1], "loser": names[1:]})
     board = board_of(chain, method)
     assert board.index.tolist() == names
-    assert (board["worst_rank"] - board["best_rank"] >= 9).all()
+    assert (board["worst_rank"] - board["best_rank"] >= len(names) / 2).all()
     assert "2 items with only one vote: 'j', 'g'." in board.attrs["notes"]
 
 
@@ -138,12 +139,22 @@ ARENAS = {
 
 @pytest.mark.parametrize("arena", ARENAS.values(), ids=ARENAS)
 def test_intervals_cover_the_truth(arena):
-    covered = []
+    covered, ranked = [], []
     for seed in range(60 if arena.reach else 30):  # A ladder's errors all go together.
         votes, truth = arena.play(seed)
         board = board_of(votes)
         covered += truth[board.index].between(board["rating_low"], board["rating_high"]).tolist()
+        ranks = truth.rank(method="first", ascending=False)[board.index]
+        ranked += ranks.between(board["best_rank"], board["worst_rank"]).tolist()
     assert 0.92 <= np.mean(covered) <= 0.98
+    assert 0.94 <= np.mean(ranked) < 0.999
+
+
+def test_ranges_of_ranks_by_hand():
+    """A gap of 3 standard errors settles a pair, and one of 1.3 does not. Groups stay apart."""
+    means, groups = np.array([3, 0, -1.3, 9, 8.9]), np.array([0, 0, 0, 1, 1])
+    best, worst = rank_ranges(means, np.full(5, 0.5), groups)
+    assert best.tolist() == [1, 2, 2, 1, 1] and worst.tolist() == [1, 3, 3, 2, 2]
 
 
 def test_intervals_cover_the_truth_when_the_pairs_were_chosen():

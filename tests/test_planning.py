@@ -113,6 +113,18 @@ def test_chosen_pairs_are_close_and_bring_in_the_newcomer(monkeypatch, most_gree
     assert surprise(batch) > 1.5 * surprise(votes)
 
 
+def test_a_clear_lead_between_two_items_is_forecast_as_sure():
+    """Nothing tells the level of both, but that is no doubt about their order."""
+    votes = pd.DataFrame({"winner": ["x", "y"], "loser": ["y", "x"], "count": [600, 400]})
+    assert aggregate(votes, "borda").forecast(0)["accuracy"].item() > 0.999
+
+
+def test_a_pair_that_is_asked_again_has_its_sides_swapped():
+    batch = aggregate(Arena(items=4, battles=40).play().battles, "borda").next_votes(41)
+    shown = batch.value_counts(["left", "right"])
+    assert shown.sub(shown.swaplevel().rename_axis(["left", "right"]), fill_value=0).max() == 1
+
+
 def test_groups_that_never_met_are_joined():
     votes = ballots("a>b;b>a;a>b;a>b;x>y;y>x;x>y;x>y")
     first = aggregate(votes, "borda").next_votes(1).iloc[0]

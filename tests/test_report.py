@@ -117,7 +117,9 @@ def test_an_arena_leads_with_its_leaderboard_and_judges_people_by_it(opened, met
     assert f"{result.leaderboard()['rating'][0]:.0f}" in page.inner_text("#leaderboard tbody")
     assert page.locator(".people bdi").first.inner_text() == "coin"
     assert ("Ability" in page.inner_text(".people thead")) == (method == "lac+")
-    assert not page.locator(".heatmaps").count() and "confidence" not in page.inner_text(".tiles")
+    assert not page.locator(".heatmaps").count() and "onfidence" not in page.inner_text("#summary")
+    first = (result.leaderboard()["best_rank"] == 1).sum()
+    assert f"{first} of 4 items could be first" in " ".join(page.inner_text(".tiles").split())
 
 
 def test_anonymous_ballots_are_shown_with_their_counts(opened):

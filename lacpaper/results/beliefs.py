@@ -124,4 +124,16 @@ def _fitted(games: Games, lists: Ints) -> Beliefs:
         better = (determined @ (1 - 1 / np.bincount(lists)[lists]) + 2) / (means @ means + 2)
         if max(abs(better / precision - 1), abs(before / variances - 1).mean()) < 0.02:
             break
-    return Beliefs(lists, means, propagated(curvature, precision), precision, curvature)
+    information = _about_gaps(curvature, precision, np.bincount(lists)[lists])
+    return Beliefs(lists, means, information, precision, curvature)
+
+
+def _about_gaps(curvature: sparse.csr_array, precision: float, sizes: Ints) -> Floats:
+    """The information that independent items would need, for their gaps to be as well known.
+
+    No vote tells the level of a whole list, but that doubt is shared and does not affect the order.
+    """
+    others = (sizes - 1).clip(1) / sizes
+    if_rivals_known = (curvature.diagonal() - precision) / others
+    about_level = 1 / (precision + propagated(curvature, precision)) - 1 / (precision * sizes)
+    return np.clip(others / about_level.clip(1e-12) - precision, 0, if_rivals_known.clip(0))

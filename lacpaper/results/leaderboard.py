@@ -11,11 +11,13 @@ from lacpaper.core.ballots import MAX_ITEMS, Ballots
 from lacpaper.core.errors import InputError
 from lacpaper.core.wording import counted, listed
 from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.intervals import Z_95
 from lacpaper.numerics.ragged import offsets_of, rows_by_length, sums
 from lacpaper.results.battles import SHOWN
 from lacpaper.results.beliefs import about_items
 from lacpaper.results.near_rivals import limits_with_luck, luck_in, met_near_rivals
 from lacpaper.results.one_list import put_in_order
+from lacpaper.results.ranks import rank_ranges, shrunk
 from lacpaper.results.ratings import Ratings
 from lacpaper.results.strengths import centred
 
@@ -56,7 +58,7 @@ def leaderboard(
     if ratings.battles.data is not data:  # Copies of a vote may have been set aside.
         votes = _appearances(ratings.battles.data)[0]
     names, near_rivals = _names(control), met_near_rivals(ratings)
-    luck = luck_in(ratings) if near_rivals else np.zeros(len(votes))
+    luck = luck_in(ratings) if near_rivals else None
     if names:
         ratings = replace(ratings, controls=[ratings.battles.contrast(name) for name in names])
 
@@ -65,7 +67,7 @@ def leaderboard(
         wanted = _posterior_order(ratings) if positions is None else positions
         strengths = _in_order(ratings, wanted)
     limits: tuple[Floats, Floats] = strengths - ratings.margins, strengths + ratings.margins
-    if near_rivals:
+    if luck is not None:
         limits = limits_with_luck(ratings, luck)
     groups = _largest_first(ratings.strengths.groups, votes)
     table = pd.DataFrame(
@@ -75,7 +77,7 @@ def leaderboard(
             "n_votes": votes.astype(int) if (votes % 1 == 0).all() else votes,
             "group": groups + 1,
             **_rating_columns(np.stack([strengths, *limits]), groups),
-            **_rank_columns(strengths, ratings.margins, groups),
+            **_rank_columns(strengths, _posterior(ratings, luck), groups),
         },
         columns=list(COLUMNS),
     )
@@ -84,7 +86,7 @@ def leaderboard(
 
     effects = dict(zip(names, (ELO_POINTS * ratings.strengths.effects).tolist(), strict=True))
     notes = _notes(table, uncompared, effects)
-    if abs(luck).max() > 1e-9:
+    if luck is not None and abs(luck).max() > 1e-9:
         notes.append(NEAR_RIVALS_NOTE)
     one_list = len(data.problem_ids) == 1 and not names
     if one_list and near_rivals and (_in_order(ratings, positions) != strengths).any():
@@ -119,14 +121,22 @@ def _rating_columns(levels: Floats, groups: Ints) -> dict[str, Floats]:
     return dict(zip(names, [*scores, *elo], strict=True))
 
 
-def _rank_columns(strengths: Floats, margins: Floats, groups: Ints) -> dict[str, Ints]:
-    """An item is surely behind those whose whole interval is above its own."""
-    lowest, highest = strengths - margins, strengths + margins
-    return {
-        "rank": 1 + _count_above(strengths, strengths, groups),
-        "best_rank": 1 + _count_above(lowest, highest, groups),
-        "worst_rank": np.bincount(groups)[groups] - _count_above(-highest, -lowest, groups),
-    }
+def _posterior(ratings: Ratings, luck: Floats | None) -> tuple[Floats, Floats]:
+    """The means and variances of independent strengths whose gaps are as unsure as the board's."""
+    values, groups = ratings.strengths.values, ratings.strengths.groups
+    sizes = np.bincount(groups)[groups]
+    # The intervals are about the group's mean, which has taken up a part of each error.
+    variances = (ratings.margins / Z_95) ** 2 * sizes / (sizes - 1).clip(1)
+    return shrunk(values, variances, groups) if luck is None else (values - luck, variances)
+
+
+def _rank_columns(
+    strengths: Floats, posterior: tuple[Floats, Floats], groups: Ints
+) -> dict[str, Ints]:
+    table = pd.DataFrame({"group": groups, "strength": strengths})
+    rank = table.groupby("group")["strength"].rank("min", ascending=False).to_numpy(int)
+    best, worst = rank_ranges(*posterior, groups)
+    return {"rank": rank, "best_rank": best.clip(max=rank), "worst_rank": worst.clip(min=rank)}
 
 
 def _names(control: str | Sequence[str] | None) -> list[str]:
@@ -148,13 +158,6 @@ def _appearances(data: Ballots) -> tuple[Floats, Ints]:
 def _largest_first(groups: Ints, votes: Floats) -> Ints:
     order = np.lexsort((-sums(groups, votes), -np.bincount(groups)))
     return np.argsort(order)[groups]
-
-
-def _count_above(values: Floats, bars: Floats, groups: Ints) -> Ints:
-    """For each item, how many `values` of its group are above its bar."""
-    levels = np.unique(np.append(values, bars), return_inverse=True)[1].reshape(2, -1)
-    keys, limits = groups * levels.size + levels
-    return np.cumsum(np.bincount(groups))[groups] - np.searchsorted(np.sort(keys), limits, "right")
 
 
 def _scores(strengths: Floats, shifts: Floats, groups: Ints) -> Floats:

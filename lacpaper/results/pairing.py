@@ -1,6 +1,7 @@
 """Choosing the pairs to judge next, so that as few as possible end in the wrong order."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from lacpaper.numerics.arrays import Floats, Ints
@@ -13,9 +14,12 @@ EVEN_VOTE = 0.25
 
 
 def choose_pairs(beliefs: Beliefs, n: int, rng: np.random.Generator) -> Ints:
-    """(n, 2) items, the most useful pairs first and each in a random order."""
+    """(n, 2) items, the most useful pairs first. Sides are drawn, and swapped for each repeat."""
     pairs = _greedy(beliefs, n) if len(beliefs.means) <= MAX_GREEDY else _swiss(beliefs, n, rng)
-    return rng.permuted(pairs, axis=1)
+    pairs.sort(axis=1)
+    repeats = pd.DataFrame(pairs).groupby([0, 1], sort=False)
+    turns = repeats.cumcount().to_numpy() + rng.integers(2, size=n)[repeats.ngroup()]
+    return np.where(turns[:, None] % 2, pairs[:, ::-1], pairs)
 
 
 def _greedy(beliefs: Beliefs, n: int) -> Ints:

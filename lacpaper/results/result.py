@@ -85,7 +85,7 @@ class Result(Answer):
 
         `rating` is on the Elo scale, and `score` is the chance of beating another item picked at
         random. Their 95 % intervals (`rating_low` to `rating_high`, `low` to `high`) allow for
-        shared problems and annotators, and leave the ranks from `best_rank` to `worst_rank` open.
+        shared problems and annotators. `best_rank` to `worst_rank` is a 95 % range for the rank.
         Items that never met, even through others, are in different `group`s, and are ranked within
         their own. The table is empty if there are several problems and no item is in two.
         On a single list, `lac+` keeps to the order of `rankings` unless a note says why not.

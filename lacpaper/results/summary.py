@@ -29,17 +29,18 @@ def extent(result: Answer) -> str:
     )
 
 
-def findings(result: Answer) -> list[str]:
+def findings(result: Answer, *, confidence: bool = True) -> list[str]:
     """What needs attention: flagged annotators, uncertain problems, ties and thin evidence."""
     problems, lines = result.problems, []
     if not result.converged:
         lines.append(f"The fit had not settled after {counted(result.n_iter, 'iteration')}.")
-    lines += [*flags(result), *_confidence(result)]
+    lines += flags(result) + (_confidence(result) if confidence else [])
     if len(tied := problems["problem"][problems["tied"]]):
         lines.append(
             f"{counted(len(tied), 'problem')} tied, and settled by lot: {listed(tied, 5)}."
         )
-    return [*lines, *result.fit.notes, *_thin_evidence(result)]
+    notes = [note for note in result.fit.notes if confidence or not note.startswith("Confidence")]
+    return [*lines, *notes, *_thin_evidence(result)]
 
 
 def flags(result: Answer) -> list[str]:

@@ -26,8 +26,12 @@ def content(result: Result) -> dict[str, Any]:
     if asked == "arena" and board.empty:
         asked = "batch"
     agreement, modelled = diagnostics.crowd_agreement(result), "confidence" in result.problems
+    for_board = len(board) > 0 and usual_goal(data) == "leaderboard"
     many = asked != "list" and not (lone and asked == "arena")
-    confidence = result.problems["confidence"] if modelled and many and not lone else None
+    # Beside a leaderboard, the chance that a prompt's whole order is right would only distract.
+    confident = modelled and many and not (lone or for_board)
+    confidence = result.problems["confidence"] if confident else None
+    findings = summary.findings(result, confidence=not for_board)
     most = answers.MOST_PROBLEMS if asked == "batch" else answers.MOST_WITH_VOTES
     pairs = (data.lengths * (data.lengths - 1) // 2).sum()
     planned = pairs > 0 and (modelled or pairs <= MOST_PAIRS)
@@ -37,7 +41,7 @@ def content(result: Result) -> dict[str, Any]:
         "modelled": modelled,
         "anonymous": data.anonymous,
         "extent": summary.extent(result),
-        "findings": [*summary.agreement_findings(result, agreement), *summary.findings(result)],
+        "findings": [*summary.agreement_findings(result, agreement), *findings],
         "order": answers.one_list(result, board) if asked == "list" else None,
         "board": answers.rated(result, board) if asked != "list" and len(board) else None,
         "board_notes": board.attrs.get("notes", []),
@@ -61,8 +65,15 @@ def content(result: Result) -> dict[str, Any]:
         "next_votes": _next_votes(result) if planned else [],
         "to_check": _to_check(result) if modelled and asked == "batch" else [],
         "compared": pairs > 0,
-        "for_board": asked != "list" and usual_goal(data) == "leaderboard",
+        "for_board": for_board,
+        "contenders": _contenders(board) if for_board else None,
     }
+
+
+def _contenders(board: pd.DataFrame) -> dict[str, int] | None:
+    """How many items could be first, if they are all ranked together."""
+    together = board["group"].max() == 1
+    return {"first": (board["best_rank"] == 1).sum(), "all": len(board)} if together else None
 
 
 def _histogram(shares: pd.Series) -> list[int] | None:
