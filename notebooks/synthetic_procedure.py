@@ -394,8 +394,8 @@ show(
     figure,
     alt="Three heatmaps. The paper's crowd has a dark diagonal, with errors scattered far from it. "
     "The Mallows and Thurstone crowds have a band that fades away from the diagonal.",
-    caption="What each place holds, in percent. In the paper's crowd a wrong last place more often "
-    "holds the best item than the fourth. In the other two, near misses are the commonest errors.",
+    caption="What each place holds, in percent. In the paper's crowd errors are few, but can land "
+    "anywhere. In the other two they are many, and near misses are the commonest.",
     name="synthetic-procedure-kinds",
 )
 

@@ -1,6 +1,7 @@
 """The lecture as one file that needs no network, from the outputs stored with the chapters."""
 
 import ast
+import re
 import tomllib
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from nbformat import NotebookNode
 
 from book.tooling.chapters import ROOT, Chapter
 from lacpaper.teaching import running_example
-from lacpaper.teaching.export import MATHEMATICS, plain
+from lacpaper.teaching.export import MATHEMATICS
 from lacpaper.teaching.figures import image_tag
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -63,8 +64,14 @@ def _html(output: NotebookNode) -> str:
         return image_tag(output.data["image/png"], **output.metadata["image/png"])
     if "text/html" in output.data:
         return output.data["text/html"]
-    table = MATHEMATICS.sub(lambda found: plain(found[0]), output.data["text/markdown"])
+    table = MATHEMATICS.sub(lambda found: _symbols(found[0]), output.data["text/markdown"])
     return _MARKDOWN.render(table)
+
+
+def _symbols(tex: str) -> str:
+    """Greek letters and subscripts as HTML, which is all the mathematics in the slides' tables."""
+    greek = re.sub(r"\\([A-Za-z]+)", r"&\1;", tex.strip("$"))
+    return re.sub(r"_\{(\w+)\}", r"<sub>\1</sub>", greek)
 
 
 def _votes(questions: int) -> str:
