@@ -175,6 +175,8 @@ class Result(Answer):
 
     def save_prior(self, path: str | PathLike[str]) -> None:
         """Save what `lac+` knows of the annotators as JSON, for `aggregate(..., prior=path)`."""
+        if self.data.anonymous:
+            raise InputError("A prior needs annotator ids, and these votes name nobody.")
         self._only_lac_plus(self.params.get("prior"), "prior").save(path)
 
     def __repr__(self) -> str:
