@@ -122,10 +122,26 @@ def test_two_groups_are_told_apart():
     assert found(pd.concat([frame, copies])) == [("copier", [0, 7]), ("copier", [1, 8])]
 
 
-def test_two_perfect_annotators_are_not_copiers():
+def test_two_experts_are_not_copiers():
     made = crowd("mallows", annotators=5)
-    experts = [made.truth.assign(annotator=j) for j in (5, 6)]
+    truth = made.truth
+    # Each puts a list backwards once in a hundred, and not the same list.
+    slips = [truth["rank"].mask(truth["problem"] % 100 == j, -truth["rank"]) for j in (5, 6)]
+    experts = [truth.assign(annotator=j, rank=rank) for j, rank in enumerate(slips, start=5)]
     assert found(pd.concat([made.frame, *experts])) == []
+
+
+@pytest.mark.parametrize(("problems", "groups"), [(15, []), (200, [("copier", [5, 6])])])
+def test_two_who_never_differ_are_one_person_unless_luck_explains_it(problems, groups):
+    made = crowd("mallows", annotators=5, problems=problems)
+    perfect = [made.truth.assign(annotator=j) for j in (5, 6)]
+    assert found(pd.concat([made.frame, *perfect])) == groups
+
+
+def test_a_double_is_found_in_a_crowd_that_shares_its_habits():
+    for seed in range(10):
+        frame = crowd("paper", annotators=6, copiers=2, seed=seed).frame
+        assert found(frame) == [("copier", [4, 5])]
 
 
 @pytest.mark.parametrize(

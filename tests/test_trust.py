@@ -152,6 +152,12 @@ def test_a_block_is_counted_and_its_effect_is_told():
     assert note.endswith("gives 'a', 'b', 'c', 'd', 'e'.")
 
 
+def test_a_landslide_is_not_likened_to_copied_ballots():
+    result = aggregate(counted({"abc": 40, "cba": 3, "cab": 2, "bca": 4}))
+    assert result.fit.notes[0].startswith("40 of the 49 ballots are the same order")
+    assert not any("copied" in note for note in result.fit.notes)
+
+
 def test_guessing_is_told():
     assert "Nobody is better than chance" in aggregate(crowd(spammers=10).frame).fit.notes[0]
 

@@ -36,7 +36,7 @@ def fit(
     ahead = chances.copy()
     run, trust, last_moved = 0, 1.0, np.inf
     for _ in range(max_iter):
-        likelihood, moved, slopes = judge(data, _crowd(data, ahead, strengths, mistakes), ahead)
+        likelihood, moved, slopes = judge(data, crowd_of(data, ahead, strengths, mistakes), ahead)
         # Nesterov's momentum. It would feed an oscillation, so it fades whenever the steps grow.
         if moved > last_moved:
             trust *= FADING
@@ -75,7 +75,8 @@ def _count(data: Rounds, chances: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 @kernel
-def _crowd(data: Rounds, chances: Floats, strengths: Floats, mistakes: int) -> Crowd:
+def crowd_of(data: Rounds, chances: Floats, strengths: Floats, mistakes: int) -> Crowd:
+    """Count the labels by the `chances` of their items' classes, and add the priors."""
     items, gave, pair_doubt = _count(data, chances)
     classes, people = len(items), data.owners[-1] + 1
     met, right, doubt = np.zeros((people, classes)), np.zeros(people), np.zeros(people)

@@ -153,7 +153,7 @@ def _camp_by_camp(
     weight = division.weight if gold is None else camp_weight(data, gold, blind, division.weight)
     fit, meaning = opinions.mixed(data, blind, division, weight), "larger camp"
     if gold is not None:
-        fit, meaning = _tested(with_gold(data, gold, both_camps, fit, constants.DISTINCT_CAMPS))
+        fit, meaning = _tested(with_gold(data, gold, both_camps, fit, constants.ONE_CROWD))
     grounds = "their sizes" if gold is None else "their sizes and the known answers"
     note = (
         f"Each camp was fitted by itself. Going by {grounds}, the chance that the first is the one "

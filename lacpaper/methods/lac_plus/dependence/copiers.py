@@ -31,7 +31,7 @@ def find_copiers(voices: Voices, links: Links) -> list[Group]:
         sides = members.pop(one, np.array([j])), members.pop(other, np.array([k]))
         joined = members[one] = np.concatenate(sides)
         cluster[joined] = one
-        if found := _beyond_skill(voices, sides, cluster, panels):
+        if found := _beyond_skill(voices, sides, cluster, panels, links.tested):
             for person in joined:
                 groups.pop(person, None)
             trials, misses = links.totals[joined].T
@@ -58,11 +58,12 @@ def _suspects(links: Links) -> Ints:
 
 
 def _beyond_skill(
-    voices: Voices, sides: tuple[Ints, Ints], cluster: Ints, panels: Ints
+    voices: Voices, sides: tuple[Ints, Ints], cluster: Ints, panels: Ints, tested: int
 ) -> tuple[float, float] | None:
     """The two sides' tau and the tau that skill explains, if the first is too high; else None.
 
-    `panels` is room to work in, (J,).
+    The second is NaN if only perfect skill would explain the first. `panels` is room to work in,
+    (J,), and `tested` is as in `Links`.
     """
     inside = np.concatenate(sides)
     questions = voices.questions_of(inside, constants.SAMPLE)
@@ -81,8 +82,23 @@ def _beyond_skill(
     if not trials[0, 1]:
         return None
 
-    product, square, median = _tetrads(net, both, trials)
     observed = tau(net[:, 0, 1].sum(), both[:, 0, 1].sum())
+    expected = _too_little_explained(observed, net, both, trials)
+    if expected is not None:
+        return float(observed), expected
+    # Let each side's rate of errors be uniform, up to the rate at which they differ from outsiders.
+    # The chance that both get through n trials with none is then under 1 / (n rate)^2.
+    rate = (1 - tau(net[:, :2, 2:].sum(), both[:, :2, 2:].sum())) / 2
+    too_perfect = (trials[0, 1] * rate) ** 2 > tested / constants.FALSE_ALARM
+    return (1.0, np.nan) if observed == 1 and too_perfect else None
+
+
+def _too_little_explained(
+    observed: Floats, net: Floats, both: Floats, trials: Floats
+) -> float | None:
+    """The tau that the tetrad equations expect of panels 0 and 1, if `observed` is far above it."""
+    product, square, median = _tetrads(net, both, trials)
+    folds = len(net)
     lowest = 2 * wilson_limit((1 + observed) / 2, trials[0, 1], ndtri(constants.FALSE_ALARM)) - 1
     # Fieller's form of the test stays valid when the outsiders barely agree with each other.
     excess = correlation(lowest) * square - product
@@ -93,7 +109,7 @@ def _beyond_skill(
     # Outsiders who share errors themselves pull the mean down, but not the median.
     explained = np.clip(max(product.mean() / square.mean(), median), 0, 1)
     expected = float(2 / np.pi * np.arcsin(explained))
-    return (float(observed), expected) if shares_errors(observed, np.array(expected)) else None
+    return expected if shares_errors(observed, np.array(expected)) else None
 
 
 def shares_errors(observed: Floats, expected: Floats) -> Bools:

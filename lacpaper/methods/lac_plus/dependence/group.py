@@ -19,4 +19,5 @@ class Group:
     agreement: float = np.nan
     """Kendall's tau between two members; for idlers, between a member and the habit."""
     expected: float = np.nan
-    """For copiers, the tau that their skill explains. For a camp, its tau with the other camp."""
+    """For copiers, the tau that their skill explains, unless only perfect skill would. For a camp,
+    its tau with the other camp."""

@@ -126,6 +126,8 @@ def _sentence(data: Ballots, group: Group, row: dict[str, Any], scores: Floats) 
     order, people = listed(row["order"], 8), "Annotator" + "s" * (len(group.members) > 1)
     if group.kind == "idlers":
         return f"{people} {names} {HABITS[group.flag]}, and those ballots were set aside."
+    if group.kind == "copiers" and np.isnan(group.expected):
+        return f"{people} {names} never differ, where others often do, so they count as one voice."
     if group.kind == "copiers":
         return (
             f"{people} {names} agree on {(1 + group.agreement) / 2:.0%} of pairs, where their "

@@ -13,7 +13,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import betainc, ndtri
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Duels, Fit
@@ -23,7 +23,7 @@ from lacpaper.methods.lac_plus.dependence.camps import affinities, correlation_o
 from lacpaper.methods.lac_plus.dependence.copiers import find_copiers
 from lacpaper.methods.lac_plus.dependence.group import Group
 from lacpaper.methods.lac_plus.dependence.links import links_of
-from lacpaper.methods.lac_plus.dependence.voices import Voices
+from lacpaper.methods.lac_plus.dependence.voices import TRIALS, Voices
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.orders import Orders
 
@@ -39,6 +39,8 @@ class Division(NamedTuple):
     """(2,) each camp's firm members, with a group of copiers as one."""
     correlation: float
     """Of the two camps' opinions."""
+    correlation_error: float
+    """Its standard error."""
 
     @property
     def weight(self) -> float:
@@ -49,8 +51,8 @@ class Division(NamedTuple):
 def divide(voices: Voices, camps: Sequence[Group]) -> Division | None:
     """None if the two camps do not account for the crowd, so that neither can speak for it.
 
-    That is so if one of them divides again, or if the people who lie between them are enough to
-    decide which is the larger.
+    That is so if one of them divides again, if people outside both agree with each other, or if
+    those who lie between the two are enough to decide which is the larger.
     """
     members = np.full(voices.n_people, -1)
     for side, camp in enumerate(camps):
@@ -61,6 +63,8 @@ def divide(voices: Voices, camps: Sequence[Group]) -> Division | None:
         return None
     copiers = [group for part in parts for group in find_copiers(part, links_of(part))]
     counted = members >= 0
+    if not all(counted[group.members].all() for group in copiers):
+        return None
     for group in copiers:
         counted[group.members[1:]] = False
     further, nearer = np.sort(affinities(voices, members), axis=1).T
@@ -68,7 +72,10 @@ def divide(voices: Voices, camps: Sequence[Group]) -> Division | None:
     sizes = np.bincount(sides[counted & firm], minlength=2)
     if (counted & ~firm).sum() >= max(abs(sizes[0] - sizes[1]), 1):
         return None
-    return Division(sides, copiers, sizes, correlation_of(camps))
+    trials = voices.meetings(np.arange(len(voices.sizes)), members, 2)[2, 0, 0, 1]
+    # Many people on one question share its two opinions, so they add no trials beyond one voice's.
+    trials = min(trials, len(voices.sizes) * TRIALS[voices.n_pairs])
+    return Division(sides, copiers, sizes, correlation_of(camps), 1 / np.sqrt(max(trials, 1)))
 
 
 def mixed(data: Ballots, fits: Sequence[Fit], division: Division, weight: float) -> Fit:
@@ -84,7 +91,7 @@ def mixed(data: Ballots, fits: Sequence[Fit], division: Division, weight: float)
     beliefs = []
     for number, lists in enumerate(data.lists):
         opinions = [
-            _Opinion(
+            Opinion(
                 fit.orders[number], fit.problem_columns["confidence"][lists.problems], table[number]
             )
             for fit, table in zip(fits, pairs, strict=True)
@@ -118,15 +125,11 @@ def _annotator_columns(
     right = np.where(first, weight, 1 - weight)
     ability = columns["ability"] * (right + (1 - right) * division.correlation)
     limits = np.array([columns["ability_low"], columns["ability_high"]])
-    if_wrong = limits * division.correlation
+    correlations = division.correlation + ndtri([0.025, 0.975]) * division.correlation_error
+    if_wrong = np.vstack([limits * correlation for correlation in correlations.clip(-1, 1)])
     # The 95 % interval takes in each of the two cases that is too probable to lie in its tail.
-    ends = np.vstack(
-        [
-            np.where(right > 0.025, limits, if_wrong),
-            np.where(right < 0.975, if_wrong, limits),
-            ability,
-        ]
-    )
+    if_right = np.where(right > 0.025, limits, ability)
+    ends = np.vstack([if_right, np.where(right < 0.975, if_wrong, ability), ability])
     return columns | {
         "ability": ability,
         "ability_low": ends.min(axis=0),
@@ -134,7 +137,7 @@ def _annotator_columns(
     }
 
 
-class _Opinion(NamedTuple):
+class Opinion(NamedTuple):
     """A posterior on one of `Ballots.lists`, as in `Beliefs`."""
 
     orders: Orders
@@ -151,7 +154,7 @@ class _Opinion(NamedTuple):
         return np.where((slots == self.orders.slots).all(axis=1), self.confidence, another)
 
 
-def _mixed_opinion(opinions: Sequence[_Opinion], weight: float) -> _Opinion:
+def _mixed_opinion(opinions: Sequence[Opinion], weight: float) -> Opinion:
     """Of the two camps' orders, take the one with fewer pairs expected to be wrong."""
     one, other = opinions
     pairs = weight * one.pairs + (1 - weight) * other.pairs
@@ -160,4 +163,4 @@ def _mixed_opinion(opinions: Sequence[_Opinion], weight: float) -> _Opinion:
     level = (lead == 0) & (one.orders.slots != other.orders.slots).any(axis=1)
     tied = np.where(lead >= 0, one.orders.tied, other.orders.tied) | level
     confidence = weight * one.chance_of(slots) + (1 - weight) * other.chance_of(slots)
-    return _Opinion(Orders(slots, tied), confidence, pairs)
+    return Opinion(Orders(slots, tied), confidence, pairs)

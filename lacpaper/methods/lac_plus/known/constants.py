@@ -15,11 +15,9 @@ class Doubts(NamedTuple):
 STRAY_GOLD = 0.05
 """Prior: the chance that a known answer has nothing to do with what the crowd was judging."""
 ONE_CROWD = Doubts(backwards=0.02, differs=0.1)
-"""Prior: for a crowd of one mind."""
+"""Prior: for a crowd of one mind, or for the better of two distinct camps."""
 MIRRORED_CAMPS = Doubts(backwards=0.5, differs=0.6)
 """Prior: where two camps are each other's mirror image, either may be right, or neither."""
-DISTINCT_CAMPS = Doubts(backwards=0.0, differs=0.6)
-"""Prior: of two distinct camps, the one that fits the known answers may be right, or neither."""
 OTHER_CAMPS = Doubts(backwards=0.0, differs=1.0)
 """Prior: other camps have already shown that there is no one consensus."""
 USUAL_WEIGHT = 1.0
