@@ -92,6 +92,15 @@ REFUSALS = {
     "degrees": Refusal(
         "left,right,winner\na,b,-2\nb,c,1\nc,a,-1\n", ["a>b; c>b; c>a"], ("-2|-1,1",)
     ),
+    "pointers": Refusal(
+        'item1,item2,item3,ranking\na,b,c,"2,3,1"\nb,a,c,"1,2,3"\n',
+        ["b>c>a; b>a>c", "c>a>b; b>a>c"],
+    ),
+    "two picks": Refusal("t1,t2,t3,plus,minus\na,b,c,c,a\n", ["c>b>a", "a>b>c"], ("plus", "minus")),
+    "points": Refusal(
+        "user,a points,b points\nu,1,2\n", ["a points>b points", "b points>a points", None]
+    ),
+    "a slip": Refusal("a,b\n" + "1,2\n" * 4 + "22,1\n", ["a>b; " * 4 + "b>a"]),
     "a tally": Refusal("ranking,respondents\nb>a,3\n", ["3x b>a", "b>a"]),
     "reversed labels": Refusal("user,a,b\nu,1 (worst),2 (best)\n", ["a>b", "b>a", None]),
     "two grids": Refusal("user,R [a],R [b],S [a],S [b]\nu,2,1,5,4\n", ["b>a", "a>b", "b>a"]),

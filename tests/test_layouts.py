@@ -24,6 +24,24 @@ H1,$0.05,2,W1,Submitted,31,2,1
 H1,$0.05,3,W2,Rejected,2,1,2
 """
 TABLES = [
+    ("model_a,model_b,model_c,ranking\nx,y,z,B > C > A\nz,x,y,A > B = C\n", "y>z>x; z>x=y"),
+    ("text1,text2,ranking\nx,y,2 > 1\nx,y,1 > 2\n", "2>1; 1>2"),
+    ("Option A,Option B,Option C,Best,Worst\nx,y,z,C,A\n", "z>y>x"),
+    ("model_a,model_b,model_c,winner\nx,y,z,model_c\n", "z>x=y"),
+    ("image_a,image_b,rank_a,rank_b\nx,y,2,1\n", "y>x"),
+    ('ranking\n"a: 2, b: 1"\n"a: 1, b: 2"\n', "b>a; a>b"),
+    ('ranking\n"a (2), b (1)"\n"a (1), b (1)"\n', "b>a; a=b"),
+    ('ranking\n"a (1979), b (2)"\n"b (2), a (1979)"\n', "a (1979)>b (2); b (2)>a (1979)"),
+    ("ranking\n['b' 'a c']\n\"('a c', 'b')\"\n", "b>a c; a c>b"),
+    ("ranking\nb - a\na - b\n", "b>a; a>b"),
+    ("id,Rank them,note\n1,b;a;c;d;,x\n2,a;b;c;d;,y\n", "b>a>c>d; a>b>c>d"),
+    ("user,item,rank\nu,a,=2\nu,b,1\nu,c,2=\n", "b>a=c"),
+    ("1st,2nd,3rd\na,b,c\nb,a,none\n", "a>b>c; b>a"),
+    ("1st,2nd,3rd\na,b,none\nb,a,none\n", "a>b>none; b>a>none"),
+    ("dish,u,v,Total,Final rank\na,1,1,2,1\nb,3,2,5,2\nc,2,3,5,3\n", "a>c>b; a>b>c"),
+    ("item,u,v,rank\na,1,1,1\nb,3,2,2\nc,2,3,3\n", "a>c>b; a>b>c"),
+    (",u,v\n1st,b,a\n2nd,a,b\n", "b>a; a>b"),
+    ("Respondent ID,Collector ID,Rank them,,Why\n,,a,b,Response\n7,5,2,1,x\n", "b>a"),
     ("image_a,image_b,choice\nx,y,A is better\ny,z,B wins\n", "x>y; z>y"),
     ("winner_name,loser_name,winner_id,loser_id\nx,y,1,2\nz,x,3,1\n", "x>y; z>x"),
     ("player1,player2,win1,win2,ties\nx,y,3,1,0\ny,z,0,0,2\n", "3x x>y; y>x; 2x y=z"),
@@ -119,9 +137,21 @@ def test_read_warns_of_ballots_that_it_leaves_out_and_of_nothing_else(read, recw
     assert caught[0].filename == __file__
 
 
-def test_a_ranking_written_worst_first_is_refused(read):
-    with pytest.raises(lacpaper.InputError, match="Write it best first"):
-        read("ranking\na < b\nb < a\n")
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ranking\na < b\nb < a\n", "Write it best first"),
+        ('ranking\n"a: 9, b: 7"\n"a: 6, b: 8"\n', "Give each item its rank"),
+        ('ranking\n"a, b and c"\n"c, b, a"\n', "Row 2 .* Write > between places"),
+        ('ranking\n"a, b"\n"b, a."\n', "Row 3 .* with nothing else"),
+        ("1st,2nd\na,b\na|b,c\n", "Row 3 .* Keep one item in a place"),
+        ("u,v,w\na,b,a\nb,a,c\nc,d,b\nd,c,d\n", "Put a column 'place'"),
+        (",a,b,c\na,0,7,8\nb,3,0,6\nc,2,4,0\n", "wins_left, wins_right"),
+    ],
+)
+def test_what_would_be_misread_is_refused_with_its_mend(read, text, message):
+    with pytest.raises(lacpaper.InputError, match=message):
+        read(text)
 
 
 def test_zeros_in_a_long_file(read):

@@ -8,7 +8,7 @@ import pandas as pd
 from lacpaper.core.codes import factorized
 from lacpaper.core.columns import RANKING_NAMES
 from lacpaper.core.errors import Use
-from lacpaper.layouts import counting, headings, ids, notation, separate, sequences
+from lacpaper.layouts import counting, headings, ids, notation, pointers, separate, sequences
 from lacpaper.layouts.numbers import NO_RANK, has_numbers, number, sample
 from lacpaper.layouts.rows import SHOWN, Marks, as_ballots
 from lacpaper.layouts.table import Table, fault
@@ -30,7 +30,12 @@ def read(table: Table) -> pd.DataFrame | None:
         columns = [column for column in columns if column.name == wanted]
     table.use(*columns)
     table.context.shape = f"a ranking a row in {' and '.join(repr(c.name) for c in columns)}"
-    questions = {str(c.name) if len(columns) > 1 else "": _marks(table, c) for c in columns}
+    questions = {
+        str(column.name) * (len(columns) > 1): pointers.resolved(
+            table, column, _marks(table, column)
+        )
+        for column in columns
+    }
     return as_ballots(table, questions)
 
 
@@ -95,7 +100,9 @@ def _marks(table: Table, column: pd.Series) -> Marks:
     marks = Marks(row, items, ranks[entry])
     if not listed.all():
         _refuse_remarks(table, column, marks, (lengths[codes] == 1) & ~listed)
-        _refuse_joined_items(column, marks)
+        if (joined := notation.joined_items(marks.items)) is not None:
+            mend = ". Write > between places, and = between tied items, with nothing else."
+            raise fault(column, marks.rows[joined], mend)
     return marks
 
 
@@ -126,7 +133,10 @@ def _separator(table: Table, codes: Ints, cells: list[str]) -> str | None:
     )
     said = sets[0][codes]
     same = separate.determines(table.codes("problem")[said >= 0], said[said >= 0])
-    return notation.SPACE if same else None
+    between = {word for cell in filled for word in cell.split()[1::2]}
+    sign = between.pop() if len(between) == 1 else ""
+    dashed = re.fullmatch(r"\W+", sign)  # As in "a - b - c".
+    return None if not same else f" {sign} " if dashed else notation.SPACE
 
 
 def _refuse_remarks(table: Table, column: pd.Series, marks: Marks, lone: np.ndarray) -> None:
@@ -147,14 +157,3 @@ def _refuse_remarks(table: Table, column: pd.Series, marks: Marks, lone: np.ndar
             Use(separator=notation.SPACE if spaced else "SIGN"),
             ".",
         )
-
-
-def _refuse_joined_items(column: pd.Series, marks: Marks) -> None:
-    """In "a > b, c" the comma is a tie, or a slip, if b and c are items elsewhere."""
-    names = marks.items.categories.tolist()
-    known = set(names)
-    for k, name in enumerate(names):
-        pieces = re.split(r"\s*[,;]\s*", name.strip("(){}"))
-        if len(pieces) > 1 and known.issuperset(pieces):
-            row = marks.rows[(marks.items.codes == k).argmax()]
-            raise fault(column, row, ". Write > between places, and = between tied items.")

@@ -84,8 +84,8 @@ def are_rivals(pairs: list[Columns]) -> bool:
         list(zip(*(map(str, column.iloc[:2_000].tolist()) for column in side), strict=True))
         for side in zip(*pairs, strict=True)
     )
-    alike = sum(map(eq, left, right))
-    return len({*left, *right}) > 2 and bool({*left} & {*right}) and 20 * alike <= len(left)
+    alike = sum(map(eq, left, right)) / len(left)
+    return len({*left, *right}) > 2 and bool({*left} & {*right}) and alike <= sides.SLIPS
 
 
 def _sides_that_hold(table: Table, verdict: pd.Series) -> bool:

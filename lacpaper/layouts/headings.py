@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import product, takewhile
+from string import ascii_lowercase
 
 import pandas as pd
 
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import InputError
 from lacpaper.core.wording import listed
+from lacpaper.layouts import sides
 from lacpaper.layouts.numbers import ordinal
 
 _NUMBERED = re.compile(r"(\D*|.*\D)(\d{1,6})")
@@ -16,6 +19,8 @@ _ORDINAL_CHOICE = re.compile(r"\w+ (?:choice|preference|place)\b", re.IGNORECASE
 # Forms head the columns of a grid "Question [Item]".
 _GRID = re.compile(r"(.*?)\s*\[((?:[^][]|\[[^][]*\])+)\]", re.DOTALL)
 _RANK_OF = re.compile(r"()rank(?:ing)?(?: of |[ _:.-]+)([^\d\s].*)", re.IGNORECASE)
+_SCORED = re.compile(r"^(?!.*rank).*(?<![a-z])(scores?|points|ratings?|stars)(?![a-z])")
+_HIGH_IS_BEST = re.compile(r"([2-9]|10) ?(=|is|being) ?(the )?(best|most)")
 
 Named = list[tuple[Hashable, pd.Series]]
 """Columns, each with the item or place that it stands for."""
@@ -57,9 +62,28 @@ def series(columns: Iterable[pd.Series]) -> dict[str, list[pd.Series]]:
     }
 
 
+def lettered(columns: Iterable[pd.Series]) -> dict[str, list[pd.Series]]:
+    """Columns such as model_a, model_b and model_c, or home_team and away_team, by their stem."""
+    keyed = {plain(column.name): column for column in columns}
+    found: dict[str, list[pd.Series]] = {}
+    for key, marks in product(keyed, (ascii_lowercase, *sides.SHOWN)):
+        ending, start = key.removesuffix(marks[0]), key.removeprefix(marks[0])
+        for stem, form in ((ending, "{0}{1}"), (start, "{1}{0}")):
+            keys = takewhile(keyed.__contains__, (form.format(stem, mark) for mark in marks))
+            if stem not in ("", key) and len(run := [keyed[name] for name in keys]) > 1:
+                found.setdefault(stem, run)
+    return found
+
+
 def are_numbered(names: Iterable[Hashable]) -> bool:
     numbered = {(m[1], int(m[2])) for name in names if (m := _NUMBERED.fullmatch(plain(name)))}
     return any(number < 2 and (stem, number + 1) in numbered for stem, number in numbered)
+
+
+def say_scores(names: Iterable[Hashable]) -> bool:
+    """Whether every heading speaks of points, as in "Tea score" or "Drinks (5 = best) [tea]"."""
+    texts = (str(name).casefold() for name in names)
+    return all(_SCORED.search(text) or _HIGH_IS_BEST.search(text) for text in texts)
 
 
 def lost_ranking(first_row: Sequence[Hashable]) -> InputError:

@@ -15,6 +15,8 @@ from lacpaper.layouts.table import Table
 from lacpaper.numerics.arrays import Floats
 
 Parts = tuple[str | Rows | Use, ...]
+SLIPS = 0.2
+"""Up to this share of the rows, those that do not count up are slips, and not another layout."""
 
 
 def select(table: Table, named: Named) -> Named:
@@ -88,6 +90,8 @@ def _refuse_doubt(table: Table, named: Named, cells: Floats, within: dict[str, s
         start = ("The header does not say whether the numbers are ranks or items",)
     if said:
         start = ("The words beside the numbers do not say that 1 is best",)
+    elif not start and headings.say_scores(column.name for column in columns):
+        start = ("The header speaks of scores, and the rows count 1, 2, 3 as ranks do,",)
     if start:
         raise InputError(*start, where, *_ways(table, named, cells, within, numbered))
     if not table.chosen and (k := counting.intruder(cells)) is not None:
@@ -106,6 +110,10 @@ def _way_to_ranks(table: Table, named: Named, cells: Floats, within: dict[str, s
         return (" If each column is a judge, pass frame.T instead.",)
     if not layout and (mark := counting.stray_mark(cells)):
         return f" If {mark} marks an item that was not ranked, use ", Use(unranked=mark), "."
+    wrong = counting.rows_at_fault(cells)
+    if wrong.mean() <= SLIPS and np.isnan(cells).mean(axis=0).max() < 0.5:
+        mend = " Most rows do, so mend or remove it. To take its numbers as ranks, use "
+        return () if layout else (mend, Use(layout="ranks", **within), ".")
     if not (ranked := [named[k] for k in counting.ranks_among(cells)]):
         return ()
     within = within | {"columns": as_option(column.name for _, column in ranked)}
@@ -126,7 +134,7 @@ def _ways(
         ways = *_layouts({}, numbered), *choice
     else:
         ways = _layouts({"columns": "A,B,C"}, numbered)
-    if (item := judges.item_column(table)) is None:
+    if (item := judges.item_column(table)) is None or headings.grids(c for _, c in named):
         return ways
     if set(sample(item)) == {str(name) for name, _ in named}:
         return " If these are wins, list each pair's left, right, wins_left, wins_right.", *ways

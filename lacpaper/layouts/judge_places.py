@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 
 from lacpaper.layouts import ids
-from lacpaper.layouts.numbers import has_numbers, numbers, sample
+from lacpaper.layouts.numbers import has_numbers, numbers, ordinal, sample
 from lacpaper.layouts.table import Table
 
 
 def read(table: Table) -> pd.DataFrame | None:
     parts = table.parts
     place = parts["rank"] if "rank" in parts else table.find("rank", "place", "position")
+    if place is None and table.others and (first := sample(table.others[0])):
+        place = table.others[0] if all(map(ordinal, first)) else None
     if place is None or parts.keys() & {"item", "annotator"} or not has_numbers(place):
         return None
     judges = [column for column in table.candidates if column is not place]

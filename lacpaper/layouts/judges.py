@@ -1,9 +1,12 @@
 """A row for each item, and a column for each judge."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from lacpaper.core.codes import factorized
+from lacpaper.core.columns import plain
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
 from lacpaper.layouts import counting, headings, ids, long, separate
@@ -11,15 +14,26 @@ from lacpaper.layouts.numbers import has_numbers, numbers
 from lacpaper.layouts.table import Table
 from lacpaper.numerics.arrays import Floats
 
+_SUMMARY = re.compile(
+    "(total|sum|average|avg|mean|median|overall|final|consensus)(rank|ranking|place|score|points)?"
+    "|place|placing|result|score|points"
+)
+"""Columns that are worked out from the judges' own."""
+
 
 def read(table: Table) -> pd.DataFrame | None:
     layout, item = table.options.layout, item_column(table)
-    judges = [column for column in table.candidates if table.chosen or has_numbers(column)]
+    judges = table.chosen or [
+        column
+        for column in table.candidates
+        if has_numbers(column) and not _SUMMARY.fullmatch(plain(column.name))
+    ]
     if item is None or len(judges) < 2 or layout == "orderings" or headings.grids(judges):
         return None
-    if not table.said_wide and table.headed(*long.SCORES):
-        return None
     cells = np.column_stack([numbers(column, table.options.unranked) for column in judges])
+    one_a_row = table.parts.keys() & {"rank", "score"} or table.headed(*long.SCORES)
+    if one_a_row and not table.said_wide and not ranks_downwards(table, cells):
+        return None
     if not _is_this_way_round(table, item, judges, cells):
         return None
     table.use(item, *judges)
@@ -79,13 +93,14 @@ def _is_this_way_round(
         return False
     columns = listed(column.name for column in judges)
     if known:
+        instead = f". If they are what is ranked for each {name!r}, use ", Use(problem=name)
         raise InputError(
             f"If {columns} are judges, use ",
             Use(item=name, layout="ranks"),
             " where lower is better, or ",
             Use(item=name, layout="scores"),
-            f" where higher is. If they are what is ranked for each {name!r}, use ",
-            Use(problem=name),
+            " where higher is",
+            *(() if "item" in table.options.named else instead),
             ".",
         )
     raise InputError(

@@ -30,9 +30,9 @@ def read(table: Table) -> pd.DataFrame | None:
     if "item" not in parts or (column := _rank_column(table)) is None:
         return None
     ballot, shown = table.find("ballot", "ballot", "ballotid"), table.find("shown", "shown")
-    table.use(column, ballot, shown)
     if "annotator" not in parts and ballot is None and context.kind != "gold":
-        raise table.missing("annotator")
+        return None
+    table.use(column, ballot, shown)
     context.shape, context.whole_rankings = "a row for each item ranked", False
     context.anonymous = "annotator" not in parts
     columns = {"annotator": ids.constant(None, len(column))}

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
@@ -24,6 +25,11 @@ _SPACED_SIGN = re.compile(r"(?<!\S)([>=])(?!\S)")
 _STRAY_SIGN = re.compile(r"(?<!\S)[<>=]+(?!\S)|^\w+<[\w<]+$")
 ARROW = re.compile("[-–—=]+>|[→⟶⇒➔≻\N{FULLWIDTH GREATER-THAN SIGN}]")
 _NUMBERING = re.compile(r"(?:^|[\s,;>|]+)(\d{1,4})[.):](?:\s+|(?=[^\W\d]))")
+_NAME_AND_NUMBER = re.compile(r"(.+?)\s*(?:[:=]\s*(\d+(?:\.\d+)?)|\((\d+(?:\.\d+)?)\))")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d+"""
+_ARRAY = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s+)+(?:{_QUOTED})\s*\]")
+"""A list without commas, as NumPy prints one."""
+_JOINT = re.compile(r"\s*[,;|]\s*| and |^[({](?=.*[,;])|(?<=\w)[.)}]$")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -42,6 +48,8 @@ def parser(cells: Sequence[str], separator: str | None = None) -> Callable[[str]
     written = [cell for cell in cells if not _is_bracketed(cell)]
     if separator is None and is_numbered(written):
         return _numbered
+    if separator is None and _have_numbers_after_names(written):
+        return _ranks_after_names
     text = "\0".join(written)
     if separator is None and ARROW.search(text) and ">" not in ARROW.sub("", text):
         return lambda cell: ranking(cell if _is_bracketed(cell) else _with_signs(cell))
@@ -91,7 +99,7 @@ def nested_ranking(value: Any) -> Ranking:
     if isinstance(value, dict):
         pairs = [(item, number(rank)) for item, rank in value.items()]
     else:
-        pairs = list(places(value)) if isinstance(value, list) else [(None, np.inf)]
+        pairs = list(places(value)) if isinstance(value, list | tuple) else [(None, np.inf)]
     if any(not isinstance(i, str | int | float) or i == "" or rank == np.inf for i, rank in pairs):
         raise ValueError('List the items best first, as in ["b", ["a", "c"]] for b > a = c')
     return [(str(item), rank) for item, rank in pairs]
@@ -129,6 +137,42 @@ def _numbered(text: str) -> Ranking:
     return [(item.strip(), int(rank)) for rank, item in zip(parts[::2], parts[1::2], strict=True)]
 
 
+def _names_and_numbers(text: str) -> Ranking:
+    """The entries of "tea: 2, milk: 1" or "tea (2), milk (1)", or none if it is not written so."""
+    found = [
+        _NAME_AND_NUMBER.fullmatch(part.strip()) for part in re.split("[,;\n]", text.strip(",;"))
+    ]
+    entries = [(match[1], float(match[2] or match[3])) for match in found if match]
+    return entries if len(dict(entries)) == len(found) else []
+
+
+def _have_numbers_after_names(cells: Sequence[str]) -> bool:
+    """A number is not part of its name if the name has another in some other cell."""
+    if not cells or not all(map(_names_and_numbers, cells)):
+        return False
+    entries = {entry for cell in cells for entry in _names_and_numbers(cell)}
+    return len(entries) > len(dict(entries)) and len(dict(entries)) > 1
+
+
+def _ranks_after_names(text: str) -> Ranking:
+    entries = ranking(text) if _is_bracketed(text) else _names_and_numbers(text)
+    ranks = sorted(rank for _, rank in entries)
+    if any(rank > place or rank < 1 or rank % 1 for place, rank in enumerate(ranks, 1)):
+        raise ValueError("Give each item its rank, counting from 1, or list them best first")
+    return entries
+
+
+def joined_items(items: pd.Categorical, joint: re.Pattern[str] = _JOINT) -> int | None:
+    """The first of the `items` that is only other items and signs, as "b, c" or "c." may be."""
+    names = list(map(str, items.categories))
+    known = set(names)
+    for k, name in enumerate(names):
+        pieces = [piece for piece in joint.split(name) if piece]
+        if pieces not in ([], [name]) and known.issuperset(pieces) and (items.codes == k).any():
+            return int((items.codes == k).argmax())
+    return None
+
+
 def _with_signs(text: str) -> str:
     return re.sub(r" [~\N{TILDE OPERATOR}] ", " = ", ARROW.sub(" > ", text))
 
@@ -160,11 +204,13 @@ def _separator(cells: Sequence[str], text: str) -> str | None:
 
 
 def _is_bracketed(text: str) -> bool:
-    return text[:1] + text[-1:] in ("[]", "{}")
+    return text[:1] + text[-1:] in ("[]", "{}") or text[:2] + text[-1:] in ("(')", '(")')
 
 
 def _literal(text: str) -> Any:
     """A list or dict as JSON has it, or as pandas writes one to a CSV file."""
+    if _ARRAY.fullmatch(text):
+        text = f"[{','.join(re.findall(_QUOTED, text))}]"
     for parse in (DECODER.decode, ast.literal_eval):
         try:
             return parse(text)

@@ -21,7 +21,9 @@ _PLACES = {word: place for place, word in enumerate([*_WORDS, "tenth"], 1)}
 _ORDINAL = re.compile(
     rf"(?:(\d+) ?(?:st|nd|rd|th)|({'|'.join(_PLACES)})) ?(?:choice|place|preference)?"
 )
-_NUMBER = re.compile(r"(?:#|(?:rank|choice|place) #?)?([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)")
+_NUMBER = re.compile(
+    r"(?:[#=]|(?:rank|choice|place) #?)?([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)=?"
+)
 _LABELLED = re.compile(r"(\d+)(?:st|nd|rd|th)?(?: ?\((\D+)\)|(?: [-–—=]|:) (\D+))")
 _BAD = re.compile("worst|least|last|lowest|bottom")
 _GOOD = re.compile("best|most|first|highest|top|favou?rite")

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from lacpaper.core.codes import factorized
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import Use
-from lacpaper.layouts import headings, ids, notation
-from lacpaper.layouts.numbers import has_numbers, numbers
+from lacpaper.layouts import headings, ids, notation, pointers
+from lacpaper.layouts.numbers import has_numbers
 from lacpaper.layouts.rows import Marks, as_ballots
 from lacpaper.layouts.table import Table, fault
 from lacpaper.numerics.arrays import Bools, Ints
@@ -25,7 +26,7 @@ def read(table: Table) -> pd.DataFrame | None:
     offered = offered_with(table, picked) if picked else []
     if picked and len(offered) < 2 and (together := _listed_with(table, picked[0])) is not None:
         table.use(together)
-        offered = _spread(together)
+        offered = pointers.spread(together)
     if len(offered) < 2:
         if not named and (len(picked) < 2 or any(map(has_numbers, picked))):
             return None
@@ -34,8 +35,8 @@ def read(table: Table) -> pd.DataFrame | None:
         offered = picked
     table.use(*picked, *offered)
     codes, items = ids.together(*offered, *picked)
-    cells = np.column_stack(codes[: len(offered)])
-    found = [_where(*pick, cells) for pick in zip(picked, codes[len(offered) :], strict=True)]
+    cells, chosen = np.column_stack(codes[: len(offered)]), codes[len(offered) :]
+    found = [_where(*pick, cells, offered) for pick in zip(picked, chosen, strict=True)]
     if len(found) == 2 and (both := (found[0] & found[1]).any(axis=1)).any():
         raise fault(picked[0], both.argmax(), ", and it is the worst too. Mend or remove the row.")
     ranks = np.full(cells.shape, 2)
@@ -62,10 +63,12 @@ def offered_with(table: Table, picked: list[pd.Series]) -> list[pd.Series]:
     if table.chosen:
         return table.chosen
     free = [column for column in table.candidates if all(column is not p for p in picked)]
-    for stem, columns in headings.series(free).items():
-        by_number = has_numbers(picked[0]) and not has_numbers(columns[0])
-        surely = stem in ("item", "option") and (by_number or len(picked) == 2)
-        if surely or repeats_a_cell(picked[0], columns):
+    runs = headings.lettered(free) | headings.series(free)
+    for stem, columns in runs.items():
+        if (stem in ("item", "option") and len(picked) == 2) or repeats_a_cell(picked[0], columns):
+            return columns
+    for columns in pointers.slots_among(runs).values():
+        if pointers.points_into(picked[0], columns):
             return columns
     if has_numbers(picked[0]):
         return []
@@ -86,18 +89,13 @@ def _listed_with(table: Table, pick: pd.Series) -> pd.Series | None:
     return None
 
 
-def _spread(column: pd.Series) -> list[pd.Series]:
-    """A column for each place in those lists."""
-    codes, cells = pd.factorize(column.map(notation.as_cell, na_action="ignore"))
-    lists = pd.DataFrame([*(dict(enumerate(notation.order_in(cell))) for cell in cells), {}])
-    return [places for _, places in lists.take(codes).set_axis(column.index).items()]
-
-
-def _where(column: pd.Series, codes: Ints, cells: Ints) -> Bools:
-    """(N, R) the cell that each row's pick names, by what it holds or by its number."""
+def _where(column: pd.Series, codes: Ints, cells: Ints, offered: list[pd.Series]) -> Bools:
+    """(N, R) the cell that each row's pick names, by what it holds, or by its letter or number."""
     where = (cells == codes[:, None]) & (cells >= 0)
-    if not where.any() and has_numbers(column):
-        where = (np.arange(cells.shape[1]) + 1 == numbers(column)[:, None]) & (cells >= 0)
+    if not where.any():
+        label, labels = factorized(column)
+        slot = np.append(pointers.pointed_at(labels, offered), -1)[label]
+        where = (np.arange(cells.shape[1]) == slot[:, None]) & (cells >= 0)
     if (stray := (codes >= 0) & ~where.any(axis=1)).any():
         raise fault(column, stray.argmax(), ", which is not one of that row's items. Mend the row.")
     return where

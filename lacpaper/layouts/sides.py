@@ -20,6 +20,9 @@ WORDS = ("response", "answer", "output", "completion", "text", "summary")
 THINGS = ("", "model", "item", "system", "candidate", "option", "player", "team", *WORDS)
 """What is compared. Where a table has several of these, the first is the item."""
 
+SLIPS = 0.05
+"""The share of the rows in which an item may meet itself by mistake."""
+
 _THIRD = {"a": "c", "1": "3", "first": "third"}
 
 

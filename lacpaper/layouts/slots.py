@@ -1,15 +1,11 @@
 """Items in numbered columns, and beside them as many columns of ranks or scores."""
 
-from itertools import product, takewhile
-from string import ascii_lowercase
-
 import numpy as np
 import pandas as pd
 
-from lacpaper.core.columns import plain
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
-from lacpaper.layouts import headings, ids, sides
+from lacpaper.layouts import headings, ids, pointers
 from lacpaper.layouts.numbers import has_numbers, numbers
 from lacpaper.layouts.rows import Marks, as_ballots
 from lacpaper.layouts.table import Table, fault
@@ -19,10 +15,11 @@ _VALUES = ("rank", "place", "position", "score", "rating")
 
 def read(table: Table) -> pd.DataFrame | None:
     numbered = headings.series(table.candidates)
-    found = numbered or _lettered(table)
-    names = next((found[stem] for stem in sides.THINGS[1:] if stem in found), [])
+    found = numbered or headings.lettered(table.candidates)
     values = next((found[stem] for stem in _VALUES if stem in found), [])
-    if not names or len(names) != len(values) or not all(map(has_numbers, values)):
+    if not values or not all(map(has_numbers, values)):
+        return None
+    if len(names := next(iter(pointers.slots_among(found).values()), [])) != len(values):
         return None
     # A rank under rank_a is surely that of model_a. Under rank1 it could be an item's number.
     surely = "ranks" if not numbered and "rank" in found else None
@@ -49,14 +46,3 @@ def read(table: Table) -> pd.DataFrame | None:
         slot, ranks = ranks.astype(int) - 1, column + 1.0
     item = ids.coded(np.column_stack(codes)[row, slot], items)
     return as_ballots(table, {"": Marks(row, item, ranks, {"shown": slot + 1})}, repeats=True)
-
-
-def _lettered(table: Table) -> dict[str, list[pd.Series]]:
-    """Columns such as model_a, model_b and model_c, or home_team and away_team, by their stem."""
-    columns = {plain(column.name): column for column in table.candidates}
-    found: dict[str, list[pd.Series]] = {}
-    for stem, marks in product((*sides.THINGS[1:], *_VALUES), (ascii_lowercase, *sides.SHOWN)):
-        for keys in ((stem + mark for mark in marks), (mark + stem for mark in marks)):
-            if len(series := [columns[key] for key in takewhile(columns.__contains__, keys)]) > 1:
-                found.setdefault(stem, series)
-    return found

@@ -20,6 +20,10 @@ _QUALTRICS = re.compile(
     r"|External(Data)?Reference|Location.*|DistributionChannel|UserLanguage|Q_.*|.*_(TEXT|DO(_\d+)?)",
     re.IGNORECASE,
 )
+_SURVEY_MONKEY = re.compile(
+    "Collector ID|(Start|End) Date|(IP|Email) Address|(First|Last) Name|Custom Data .*",
+    re.IGNORECASE,
+)
 _ODK = re.compile(
     "SubmissionDate|meta-.*|KEY|Submitter.*|Attachments.*|Status|ReviewState|DeviceID|Edits"
     "|FormVersion",
@@ -30,9 +34,12 @@ _ODK = re.compile(
 def tidied(frame: pd.DataFrame, context: Context) -> pd.DataFrame:
     """The table without its platform's own rows and columns, if it is from one."""
     for name, (headings, tidy) in PLATFORMS.items():
-        if frame.columns.is_unique and set(map(plain, frame.columns)) >= headings:
+        titled = frame.columns[frame.columns != ""]
+        if titled.is_unique and set(map(plain, titled)) >= headings:
             context.notes.append(f"{name}'s own columns, such as its dates, were set aside")
-            return tidy(frame.rename(columns=str), context)
+            # A column with no heading is called what pandas would call it.
+            names = [str(heading) or f"Unnamed: {k}" for k, heading in enumerate(frame.columns)]
+            return tidy(frame.set_axis(names, axis=1), context)
     return frame
 
 
@@ -62,6 +69,23 @@ def _qualtrics(frame: pd.DataFrame, context: Context) -> pd.DataFrame:
         trials = ["1", "2", "8", "9", "12", "17", "Survey Preview", "Survey Test", "Spam"]
         frame = _without(frame, is_among(frame[heading], trials), "previews and spam", context)
     return _renamed(frame, names, context, annotator="ResponseId")
+
+
+def _survey_monkey(frame: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """A question heads only the first of its columns, and the second row has their items."""
+    headings = frame.columns.to_series()
+    questions = headings.mask(headings.str.startswith("Unnamed: ")).ffill()
+    items, spans = frame.iloc[0], questions.duplicated(keep=False)
+    if pd.notna(items[next(h for h in frame if plain(h) == "respondentid")]):
+        items = pd.Series(pd.NA, frame.columns)  # The second row has been deleted.
+    else:
+        frame = frame.iloc[1:]
+    names = {
+        h: f"{questions[h]} [{items[h]}]" if spans[h] and pd.notna(items[h]) else h
+        for h in frame
+        if not _SURVEY_MONKEY.fullmatch(h)
+    }
+    return _renamed(frame, names, context, annotator="Respondent ID")
 
 
 def _mturk(frame: pd.DataFrame, context: Context) -> pd.DataFrame:
@@ -104,6 +128,7 @@ def _renamed(
 
 PLATFORMS = {
     "Qualtrics": ({"startdate", "responseid"}, _qualtrics),
+    "SurveyMonkey": ({"respondentid", "collectorid"}, _survey_monkey),
     "Mechanical Turk": ({"hitid", "workerid", "assignmentid"}, _mturk),
     "ODK": ({"submissiondate", "metainstanceid"}, _odk),
 }

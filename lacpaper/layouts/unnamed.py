@@ -4,6 +4,7 @@ Without this, any table with two columns of numbers would be offered as a column
 """
 
 import re
+from collections.abc import Sequence
 from itertools import combinations
 
 import pandas as pd
@@ -11,10 +12,12 @@ import pandas as pd
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
-from lacpaper.layouts import comparisons, long, picks, separate, sides
+from lacpaper.layouts import comparisons, long, picks, pointers, separate, sides
 from lacpaper.layouts.context import as_option
 from lacpaper.layouts.numbers import has_numbers, sample
+from lacpaper.layouts.rows import SHOWN
 from lacpaper.layouts.table import Columns, Table
+from lacpaper.layouts.verdicts import HEADINGS
 
 MOST_COLUMNS = 40
 """A table with more columns of words is a grid, and no pair of them is looked for."""
@@ -29,7 +32,9 @@ def question(table: Table, otherwise: InputError) -> InputError:
     if table.said_wide or "item" in table.parts or found_ranks:
         return otherwise
     pairs = _rivals(table)
-    asked = about_comparisons(table, pairs) if pairs else None
+    asked = _about_columns_of_lists(table) or (about_comparisons(table, pairs) if pairs else None)
+    for slots in pointers.slots_of(table.candidates).values():
+        asked = asked or about_picks(table, slots)
     if (asked := asked or _about_items(table) or _about_lists(table)) is None:
         return otherwise
     if sum(map(has_numbers, table.candidates)) < 2:
@@ -67,9 +72,47 @@ def about_comparisons(table: Table, pairs: list[Columns]) -> InputError | None:
     )
 
 
-def _names_one_of(column: pd.Series, pair: Columns) -> bool:
-    return column.dtype == pair[0].dtype and picks.repeats_a_cell(
-        column.map(str), [side.map(str) for side in pair]
+def about_picks(table: Table, slots: list[pd.Series]) -> InputError | None:
+    """Beside a set of items, a column that repeats one of them may pick it out."""
+    aside = [*slots, table.find("shown", *SHOWN)]
+    found = [
+        str(column.name)
+        for column in table.others
+        if all(column is not other for other in aside)
+        and (plain(column.name) in (*HEADINGS, "best", "worst") or _names_one_of(column, slots))
+    ]
+    if not found:
+        return None
+    offered = as_option(column.name for column in slots)
+    ways: tuple[str | Use, ...] = (" If it is the best, use ", Use(best=found[0], columns=offered))
+    ways += ("; if the worst, ", Use(worst=found[0], columns=offered))
+    if len(found) > 1:
+        ways = (" Name them with ", Use(best="NAME", worst="NAME", columns=offered))
+    return InputError(
+        f"One of each row's items may be picked out in {listed(found)}.",
+        *ways,
+        ". If the items already stand best first, use ",
+        Use(layout="orderings", columns=offered),
+        ".",
+    )
+
+
+def _names_one_of(column: pd.Series, slots: Sequence[pd.Series]) -> bool:
+    if has_numbers(column) or has_numbers(slots[0]):
+        return False
+    return picks.repeats_a_cell(column.map(str, na_action="ignore"), list(slots))
+
+
+def _about_columns_of_lists(table: Table) -> InputError | None:
+    """Three or more columns that each name the same items once are people's own lists."""
+    words = [sample(column) for column in table.candidates if not has_numbers(column)]
+    if len(words) < 3 or not len(table.index) == len(words[0]) > len(words):
+        return None
+    if any(set(names) != set(words[0]) for names in words):
+        return None
+    return InputError(
+        "Each column seems to be one person's list. Put a column 'place' beside them, with 1 for "
+        "the best."
     )
 
 

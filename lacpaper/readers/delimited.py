@@ -55,7 +55,14 @@ def _table(text: str, source: Source) -> pd.DataFrame:
     tried = [d for d in DELIMITERS if d not in absent[1:]]
     tops = {d: list(islice(_reader(start, d), grids.HEADER_ROWS)) for d in tried}
     headers = {d: grids.find_header(top, source) for d, top in tops.items()}
-    delimiter = max(tried, key=lambda d: headers[d][:2])
+
+    def merit(delimiter: str) -> tuple[int, int, int]:
+        """A sign within the cells, as in a;b;c, cuts the rows alike, but not the header too."""
+        known, width, header = headers[delimiter]
+        lengths = list(map(len, tops[delimiter]))
+        return known, lengths.count(lengths[header]) if width > 1 else 0, width
+
+    delimiter = max(tried, key=merit)
     top = tops[delimiter][: headers[delimiter][2] + 1]
     if top and len(top[-1]) == 1:
         # A single column has no delimiter, and its cells may be lists with commas in them.
