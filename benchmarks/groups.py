@@ -86,9 +86,7 @@ def camps(settings: dict[str, float]) -> pd.Series:
     for seed in range(2100, 2105):
         crowd = simulate("thurstone", **{"problems": 200, "ratio": 1, "seed": seed} | settings)
         result = aggregate(crowd.frame)
-        chances = (
-            100 * disputed_pairs(result, crowd.frame).groupby("disputed")["probability"].mean()
-        )
+        pairs = disputed_pairs(result, crowd.frame)
         counted = right_and_sure(aggregate(crowd.frame, "borda"), crowd.truth)
         rows.append(
             {

@@ -18,24 +18,25 @@
 # **What you will learn**
 #
 # - how to tell two copiers from two experts, without knowing the truth;
-# - why a crowd that is split into camps is answered by a plain count;
+# - how to answer a crowd that is split into camps, and an election;
 # - what a few known answers can do that no number of votes can;
 # - what "confidence" is the probability of, in each of these cases.
 #
-# **What you need:** Kendall's tau, from [the classical answers](classical_answers.ipynb), Bayes'
-# rule and the normal distribution.
+# **What you need:** Kendall's tau, from [the classical answers](classical_answers.ipynb), and
+# correlation, Bayes' rule and the normal distribution.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy.stats import binom, norm
+from scipy.stats import beta, binom, norm
 
 import lacpaper
 from lacpaper import datasets, plots, style
 from lacpaper.experiments.agreement import (
     agreements,
     disjoint_samples,
+    disputed_pairs,
     pair_votes,
     right_and_sure,
     unscreened,
@@ -44,6 +45,7 @@ from lacpaper.experiments.agreement import (
 from lacpaper.teaching import say, show, table
 
 SEED = 0  # of the simulated crowds
+SMALLER = 4  # people in the smaller of two simulated camps, out of ten
 KNOWN = [10, 30]  # numbers of known answers to try
 DRAWS = 4  # random choices of the known answers, for each number
 YEAR = 1998  # the election: 1998, 1999, 2000 or 2006
@@ -88,15 +90,18 @@ say(f"""The double adds no information, yet it takes the model from
 # Two experts also agree almost always, so high agreement alone proves nothing. The difference lies
 # in how the two get on with *everybody else*.
 #
-# Let $a_j$ be the correlation between what person $j$ perceives and the truth. If errors are
-# independent, the truth is all that two people have in common, and their correlation is a product:
+# As in [the worths story](lac_plus_worths.ipynb), person $j$ perceives each item's worth $u$
+# through noise $e_j$. Scale all three to variance 1, so that the perception is
+# $z_j = a_j u + \sqrt{1 - a_j^2}\, e_j$. Then $a_j$ is $j$'s correlation with the truth. If the
+# noises are independent, only the term in $u$ survives in the mean of $z_j z_k$, so the correlation
+# of two people is a product:
 #
 # $$r_{jk} = a_j\,a_k .$$
 #
-# This is the **one-factor model**. We cannot see $a_j$, but we can measure $r_{jk}$. For normal
-# perceptions it follows from Kendall's tau between the two people, as
-# $r_{jk} = \sin(\pi \tau_{jk} / 2)$. Now take two outsiders, $l$ and $m$. Both $r_{jk} r_{lm}$ and
-# $r_{jl} r_{km}$ equal $a_j a_k a_l a_m$, so
+# This is the **one-factor model**. We cannot see $a_j$, or even $z_j$: we see only orders. But for
+# normal perceptions a standard identity turns Kendall's tau between two people into their
+# correlation, $r_{jk} = \sin(\pi \tau_{jk} / 2)$. Now take two outsiders, $l$ and $m$. Both
+# $r_{jk} r_{lm}$ and $r_{jl} r_{km}$ equal $a_j a_k a_l a_m$, so
 #
 # $$r_{jk} = \frac{r_{jl}\, r_{km}}{r_{lm}} .$$
 #
@@ -142,8 +147,12 @@ show(
 # LAC+ calls people **copiers** when this share is over a half *and* chance cannot explain the gap.
 # It needs both: with a million problems, even a harmless likeness is beyond chance.
 #
-# It then keeps one of the group's ballots on each problem. Giving each ballot half a vote would not
-# do, since each half would still vouch for the other.
+# Two people who *never* differ, on many problems where the others often do, are also called
+# copiers. Both might be perfect, but one person under two names is far more likely.
+#
+# LAC+ then keeps one of the group's ballots on each problem. Halving each copy's vote would not be
+# enough. Skill is learnt from agreement, so the two would still agree perfectly, and both would be
+# taken for experts.
 
 # %%
 say("The summary tells the user:\n\n" + "\n>\n".join(f"> {note}" for note in screened.fit.notes))
@@ -177,15 +186,20 @@ table(
 #
 # Following the shown order is not always idle. If the list came from a good search engine, it is
 # often right, and a careful person often keeps it. So LAC+ first asks how often the *truth* could
-# follow it. Let $m$ be the tau between the rest of the crowd and the shown order. A crowd of
-# ability $a$ shows the truth's own lean shrunk by $a$. Taking $a$ to be at least $1/3$, the truth
-# follows the shown order on a share of the pairs that is at most
+# follow it.
+#
+# Let $t$ be the tau between the truth and the shown order, which we cannot see. Let $m$ be the tau
+# between the rest of the crowd and the shown order, which we can. The crowd's errors dilute
+# whatever the truth has in common with the screen, so a crowd of ability $a$ gives
+# $m \approx a\,t$. If $a$ is at least $1/3$, then $|t| \le 3|m|$. A tau of $t$ means agreeing on a
+# share $(1 + t)/2$ of the pairs, so the truth follows the shown order on a share of at most
 #
 # $$p = \frac{1 + 3\,|m|}{2} .$$
 #
-# Somebody who follows it on nine pairs in ten, and more often than a binomial count with this $p$
-# allows, is flagged. Their ballots are set aside. The same test finds those who always pick one
-# side, give one order whatever the question, or tie everything.
+# Somebody is flagged if they follow it on nine pairs in ten, and so often that a person with the
+# chance $p$ on each pair would do so less than once in a thousand times. Their ballots are set
+# aside. The same test finds those who always pick one side, give one order whatever the question,
+# or tie everything.
 
 # %% tags=["hide-input"]
 as_shown = pair_votes(idle.frame.assign(rank=idle.frame["shown"]))
@@ -196,7 +210,7 @@ ceiling = min((1 + 3 * abs(2 * follows[~flagged].mean() - 1)) / 2, 1)
 figure, ax = plt.subplots(figsize=(5.6, 3))
 ax.bar(follows.index[~flagged], follows[~flagged], color=style.BLUE)
 ax.bar(follows.index[flagged], follows[flagged], color=style.RED, hatch="//", label="flagged")
-ax.axhline(ceiling, color=style.BLACK, ls="--", lw=1, label="the most for the truth, $p$")
+ax.axhline(ceiling, color=style.BLACK, ls="--", lw=1, label="most that careful work explains, $p$")
 ax.set(xlabel="Annotator", ylabel="Share of pairs as shown", xticks=follows.index)
 ax.legend(loc="upper left")
 show(
@@ -207,6 +221,99 @@ show(
     "pairs as they were.",
     name="agreement-idlers-shares",
 )
+
+# %% [markdown]
+# ## Two camps
+#
+# Sometimes a crowd holds two opinions. Half of the markers reward style and half reward accuracy,
+# or some have misunderstood the task. We simulate ten people, of whom the last few rank by worths
+# that have nothing to do with the true ones.
+#
+# LAC+ looks for such **camps** with the first **principal component**. Write each person's votes as
+# a list of $+1$ and $-1$, one for each pair of items, so that a person is a point. The first
+# principal component is the line along which those points are most spread out. People near its two
+# ends form two sides, $A$ and $B$.
+#
+# Let $W_A$ and $W_B$ be the mean tau within each side, and $X$ the mean tau between the sides.
+# Suppose that $A$'s members correlate by $a$ with their side's opinion, $B$'s by $b$ with theirs,
+# and the two opinions by $c$ with each other. Correlations multiply as before, and taus roughly do,
+# so $W_A = a^2$, $W_B = b^2$ and $X = a\,b\,c$. Therefore
+#
+# $$c = \frac{X}{\sqrt{W_A W_B}} .$$
+#
+# If both sides see one truth, $c$ is near 1, even when one side is far more skilled. If one side
+# ranks backwards, it is near $-1$. LAC+ speaks of camps when $c < 1/2$ and both sides are large.
+# Any crowd can be cut in two, so it makes the cut on half of the problems and tests it on the rest.
+#
+# ### Which camp to believe
+#
+# Counting all the votes would give a blend of two opinions, which is nobody's. So LAC+ fits its
+# model to each camp alone, and takes the truth to be one camp's opinion. The only clue to which is
+# their sizes, $n_A$ and $n_B$.
+#
+# Let $\theta$ be the share of camp $A$ among all the people who might have been asked. With a
+# uniform prior, Bayes' rule gives $\theta$ a density proportional to
+# $\theta^{n_A} (1 - \theta)^{n_B}$, which is a **beta distribution**. We assume that most people
+# get the task right. The chance that $A$ is the right camp is then
+#
+# $$w = P(\theta > 1/2) .$$
+
+# %%
+split = lacpaper.simulate("thurstone", problems=150, ratio=1, camp=SMALLER, seed=SEED)
+divided = lacpaper.aggregate(split.frame)
+larger = 10 - SMALLER
+
+# %% tags=["hide-input"]
+theta = np.linspace(0, 1, 201)
+figure, ax = plt.subplots(figsize=(5.6, 3))
+for times, colour in [(1, style.RED), (10, style.BLUE)]:
+    posterior = beta(times * larger + 1, times * SMALLER + 1)
+    label = f"{times * larger} against {times * SMALLER}: $w$ = {posterior.sf(0.5):.2f}"
+    ax.plot(theta, posterior.pdf(theta), color=colour, ls="-" if times == 1 else "--", label=label)
+    ax.fill_between(theta, posterior.pdf(theta), where=theta >= 0.5, color=colour, alpha=0.15, lw=0)
+ax.set(xlabel=r"Share $\theta$ of camp $A$ among all possible annotators", ylabel="Density")
+ax.legend(loc="upper left")
+show(
+    figure,
+    alt="Two beta densities, shaded above one half. That of the larger crowd is narrower.",
+    caption="The shaded area is $w$. The same split says more when there are more people.",
+    name="agreement-camp-share",
+)
+
+# %% [markdown]
+# Every probability that LAC+ reports is a **mixture** of those from the two camps' own fits:
+#
+# $$P(\text{order}) = w\, P_A(\text{order}) + (1 - w)\, P_B(\text{order}) .$$
+#
+# Of the two camps' orders it returns the one with fewer pairs expected to be wrong, which is nearly
+# always the larger camp's. More problems make each camp's opinion clearer, but they do not change
+# $w$. With even camps $w = 1/2$, so whatever they dispute is a toss-up.
+
+# %%
+fits = {
+    "Borda's count of everybody": lacpaper.aggregate(split.frame, "borda"),
+    "The model alone": unscreened(split.frame),
+    "LAC+": divided,
+}
+split_scores = pd.DataFrame({n: right_and_sure(fit, split.truth) for n, fit in fits.items()}).T
+table(
+    split_scores,
+    caption=f"{larger} people who see the truth and {SMALLER} who do not, in percent.",
+    name="agreement-camps",
+    digits=1,
+)
+
+# %%
+if "camp_weight" in divided.params:
+    chances = disputed_pairs(divided, split.frame).groupby("disputed")["probability"].mean()
+    say(f"""LAC+ finds camps of {" and ".join(map(str, divided.groups["size"][:2]))}, and
+        $w = {divided.params["camp_weight"]:.2f}$. It is {chances[False]:.0%} sure of the average
+        pair on which the camps agree, and {chances[True]:.0%} of one that they dispute. Its
+        confidence, {split_scores.loc["LAC+", "Confidence"]:.0f}%, allows for crowds with just these
+        votes in which the other camp is right. The model alone does not: it would be
+        {split_scores.loc["The model alone", "Confidence"]:.0f}% sure in those too.""")
+else:
+    say("LAC+ finds no two distinct camps in this crowd.")
 
 # %% [markdown]
 # ## Judges who are wrong together
@@ -222,15 +329,24 @@ votes = pair_votes(llmbar.frame).fillna(0)
 right = pair_votes(llmbar.truth.assign(annotator="truth"))["truth"]
 accuracy = (1 + votes.mul(right, axis=0).mean()) / 2  # A judge who changes its mind gets a half.
 majority = 100 * (1 + (np.sign(votes.sum(axis=1)) * right).mean()) / 2
+fooled, blind = unscreened(llmbar.frame), lacpaper.aggregate(llmbar.frame)
 
 # %% tags=["hide-input"]
-judges = accuracy.sort_values().index
+blocks = [sorted(members, key=accuracy.get) for members in blind.groups["members"]]
+judges = [judge for block in blocks for judge in block]
 alike = ((1 + agreements(llmbar.frame)) / 2).loc[judges, judges]
 alike = alike.mask(np.eye(len(judges), dtype=bool)).rename_axis(index=None, columns=None)
 figure, ax = plt.subplots(figsize=(6, 4))
 plots.heatmap(
     alike.rename(index=lambda judge: f"{judge} ({accuracy[judge]:.0%})"), ax, square=False
 )
+ax.collections[0].set_clim(0.5, 1)
+for number, share in zip(ax.texts, alike.stack().dropna(), strict=True):
+    number.set_color("white" if share > 0.8 else style.BLACK)
+for block in blocks:
+    corner, side = [judges.index(block[0])] * 2, len(block)
+    outline = plt.Rectangle(corner, side, side, fill=False, color=style.RED, lw=2, clip_on=False)
+    ax.add_patch(outline)
 ax.tick_params(axis="y", rotation=0)
 plt.setp(ax.get_xticklabels(), rotation=35, ha="right")
 show(
@@ -238,12 +354,12 @@ show(
     alt="How often each two of six judges agree. The weakest judges agree closely with each other, "
     "and so do the two strongest, but the two sets agree little.",
     caption="How often two judges agree, in percent of the pairs on which each gave one verdict in "
-    "both orders. In brackets is how often the judge is right, which no method gets to see.",
+    "both orders. White is 50, or chance. In brackets is how often the judge is right, which no "
+    "method gets to see.",
     name="agreement-llmbar",
 )
 
 # %%
-fooled, blind = unscreened(llmbar.frame), lacpaper.aggregate(llmbar.frame)
 closest = alike.stack().idxmax()
 alone, counted = right_and_sure(fooled, llmbar.truth), right_and_sure(blind, llmbar.truth)
 say(f"""The best judge is {accuracy.idxmax()}, right on {accuracy.max():.0%} of the pairs, and a
@@ -253,19 +369,10 @@ say(f"""The best judge is {accuracy.idxmax()}, right on {accuracy.max():.0%} of 
     {" and ".join(f"{share:.0%}" for share in accuracy[list(closest)])}.""")
 
 # %% [markdown]
-# ### Camps
+# ### Camps, and a judge between them
 #
-# The figure has two dark blocks, where the one-factor model allows only one. LAC+ looks for such
-# **camps** by cutting the crowd along its first **principal component**, the line along which
-# people's votes differ most. Let $W_A$ and $W_B$ be the mean tau within each side, and $X$ the mean
-# tau between the sides. Dividing out each side's own noise leaves the correlation between their
-# two opinions:
-#
-# $$c = \frac{X}{\sqrt{W_A W_B}} .$$
-#
-# If both sides see one truth, $c$ is near 1, even when one side is far more skilled. If one side
-# ranks backwards, it is near $-1$. LAC+ speaks of camps when $c < 1/2$ and both sides are large.
-# Any crowd can be cut in two, so it makes the cut on half of the problems and tests it on the rest.
+# Under the one-factor model, the most skilled judge is everybody's closest match. Here each
+# outlined block agrees best with itself, and LAC+ finds them as camps.
 
 # %%
 camps = blind.groups.assign(members=blind.groups["members"].map(", ".join))
@@ -273,18 +380,59 @@ table(
     camps.set_index("group")[["members", "agreement", "expected"]].set_axis(
         ["Members", "Tau within, $W$", "Tau between, $X$"], axis=1
     ),
-    caption="From `result.groups`.",
+    caption="From `result.groups`. A tau is twice a share of agreement, minus 1.",
     name="agreement-llmbar-camps",
 )
+
+# %% [markdown]
+# Following the larger camp makes sense only if there *are* two opinions, and each judge holds one.
+# LAC+ checks that. A judge's tau with a camp's other members, divided by that camp's $\sqrt{W}$, is
+# the judge's correlation with the camp's opinion. A member is **firm** if their correlation with
+# the other camp is under half of that with their own, which is the rule $c < 1/2$ applied to one
+# person.
+
+# %%
+taus = agreements(llmbar.frame).mask(np.eye(len(accuracy), dtype=bool))
+leanings = pd.DataFrame(
+    {
+        camp.group: taus[list(camp.members)].mean(axis=1) / np.sqrt(camp.agreement)
+        for camp in blind.groups.itertuples()
+    }
+)
+between = leanings.index[leanings.min(axis=1) >= leanings.max(axis=1) / 2]
+
+# %% tags=["hide-input"]
+figure, ax = plt.subplots(figsize=(4.8, 4.4))
+ax.fill([0, 1.1, 1.1, 0.55], [0, 0.55, 1.1, 1.1], color=style.GREY, alpha=0.15, lw=0)
+ax.text(0.5, 0.5, "between\nthe camps", color=style.GREY, ha="center", va="center")
+ax.plot(leanings["camp 1"], leanings["camp 2"], "o", color=style.BLUE)
+for judge, (x, y) in leanings.iterrows():
+    below = judge == leanings["camp 2"].idxmin()
+    ax.text(x, y + (-0.06 if below else 0.03), judge, ha="center", size=9)
+ax.set(xlabel="Correlation with camp 1", ylabel="Correlation with camp 2")
+ax.set(xlim=(0, 1.1), ylim=(0, 1.1))
+show(
+    figure,
+    alt="Each judge's correlation with the two camps. The judges lie along an arc, and not in two "
+    "clusters.",
+    caption="Two distinct camps would be two clusters outside the grey wedge. These judges are "
+    "spread along an arc.",
+    name="agreement-llmbar-leanings",
+)
+
+# %%
+assert blind.params["confidence_of"] == "fresh sample"
 c = camps["expected"].mean() / np.sqrt(camps["agreement"].prod())
 pairs = blind.pairs()
 surest = pairs[pairs["probability"] > 0.99]
 wrong = surest.merge(llmbar.truth, left_on=["problem", "winner"], right_on=["problem", "item"])
-say(f"""Here $c = {c:.2f}$. The votes show that the judges hold two opinions, and they cannot show
-    which is right. So LAC+ gives up weighing and counts every vote alike. It gets
-    {counted["Orders right"]:.0f}% right, against the majority's {majority:.0f}%, and flags nobody.
+say(f"""Here $c = {c:.2f}$, but not everybody is firm: see {" and ".join(between)}. When those in
+    between are enough to decide which camp is the larger, LAC+ believes neither, and counts every
+    vote alike. It gets {counted["Orders right"]:.0f}% right, against the majority's
+    {majority:.0f}%, and flags nobody. That is as well, since here the larger camp is the worse one.
+    Size is only a clue, and a weak one among six judges.
 
-    Its mean confidence is {counted["Confidence"]:.0f}%. That is the chance that *another such
+    The mean confidence is {counted["Confidence"]:.0f}%. That is the chance that *another such
     panel* would say the same, and the summary says so. It is not the chance of being right: of the
     {len(surest)} pairs given over 99%, {(wrong["rank"] > 1).sum()} are wrong.""")
 
@@ -301,20 +449,27 @@ say(f"""Here $c = {c:.2f}$. The votes show that the judges hold two opinions, an
 #
 # $$P(H \mid \text{gold}) \propto P(H)\; P(\text{gold} \mid H, \text{votes}) .$$
 #
-# Under the first two, the model of skill stands, and is fitted again with the gold. The known
-# answer that fits worst takes no part in the choice, so one mistyped answer cannot overturn a
-# batch. It is reported instead. Camps like llmbar's have already ruled out the first two accounts.
+# Under the first, $P(\text{gold} \mid H, \text{votes})$ comes from the chance that the fit gave to
+# each known pair, and under the second from one minus that chance. If either wins, the model of
+# skill stands, and is fitted again with the gold. The known answer that fits worst takes no part in
+# the choice, so one mistyped answer cannot overturn a batch. It is reported instead.
 #
-# Under the third, the votes are only clues, whose worth the gold must teach. Let $v_j$ be 1 if
-# judge $j$ prefers item $x$ to item $y$, and $-1$ if the reverse. Let $\bar v$ be the mean vote,
-# and $s$ the consensus on the same scale. A **logistic regression** gives
+# With two distinct camps, the same exam first updates $w$. A crowd like llmbar's has no one
+# consensus, which rules out the first two accounts.
+#
+# Under the third, the votes are only clues, and the gold must teach how much each counts. Let $v_j$
+# be 1 if judge $j$ prefers item $x$ to item $y$, and $-1$ if the reverse. Let $\bar v$ be the mean
+# vote, and $q$ the fit's chance that $x$ is ahead, minus its chance that $y$ is. A **logistic
+# regression** takes a weighted sum $z$ of these clues, and squeezes it into a probability:
 #
 # $$P(x \text{ is truly better}) = \frac{1}{1 + e^{-2 z}}, \qquad
-# z = \alpha\, \bar v + \gamma\, s + \sum_j \beta_j v_j .$$
+# z = \alpha\, \bar v + \gamma\, q + \sum_j \beta_j v_j .$$
 #
-# The weights have normal priors, with $\alpha$ around 1 and the others around 0. With little gold
-# the answer therefore stays near the majority. With more, each $\beta_j$ says whom to believe, and
-# the size of all the weights says how far the crowd can be trusted at all.
+# The weights have normal priors, with $\alpha$ around 1 and the others around 0, and Bayes' rule
+# moves them towards values that make the known answers probable. With little gold the answer
+# therefore stays near the majority. With more, each $\beta_j$ says whom to believe, and the size of
+# all the weights says how far the crowd can be trusted at all. This account's
+# $P(\text{gold} \mid H, \text{votes})$ is the chance of the known pairs, averaged over the priors.
 
 # %%
 runs = with_known_answers(llmbar.frame, llmbar.truth, KNOWN, DRAWS)
@@ -360,7 +515,8 @@ say(f"""With {max(KNOWN)} known answers out of {len(votes)}, LAC+ gets {most["Or
 #
 # An election has no truth to be skilled at. And even if it had, one ballot could not tell a
 # careless voter from one who thinks differently. So when many people cast one ballot each, LAC+
-# weighs them alike, and only describes the camps.
+# weighs them alike, and only describes the camps. It does the same for the camps of a survey, where
+# each question has at least as many voters as there are questions.
 
 # %%
 apa = datasets.apa().frame
@@ -396,9 +552,11 @@ table(
 # population's margin $\mu$. Its variance $V$ is the number of voters times the variance of one
 # vote.
 #
-# A race that looks close probably is close, so we give $\mu$ a normal prior around 0 with variance
-# $M^2$. Bayes' rule then gives $\mu$ the mean $kM$ and the variance $kV$, where
-# $k = M^2 / (M^2 + V)$. The fresh sample adds its own luck, $V$, so
+# We need a prior for $\mu$, and take it to be normal around 0. Its variance should be the square of
+# a typical margin, and our one example of that is $M^2$. (Setting a prior from the data is called
+# empirical Bayes.) Bayes' rule then gives $\mu$ the mean $kM$ and the variance $kV$, where
+# $k = M^2 / (M^2 + V)$. This pulls a narrow margin towards 0, and leaves a wide one alone. The
+# fresh sample adds its own luck, $V$, so
 #
 # $$P(\text{a fresh sample puts } x \text{ ahead}) =
 # \Phi\left(\frac{k M}{\sqrt{(1 + k)\, V}}\right),$$
@@ -437,27 +595,60 @@ show(
     "come out the other way.",
     name="agreement-margins",
 )
+won = (races["M"] > 0).sum()
 closest = races.loc[races["probability"].idxmin()]
 say(f"""The closest pair is decided by {closest["M"]:,.0f} of {cast.sum():,.0f} voters, and has a
     chance of {closest["probability"]:.0%}. The whole order has
-    {election.problems["confidence"][0]:.0%}. Of the {len(races)} pairs in the answer,
-    {(races["M"] > 0).sum()} have the majority on their side.""")
+    {election.problems["confidence"][0]:.0%}. The majority is on the answer's side in
+    {"all" if won == len(races) else f"{won} of the"} {len(races)} pairs.""")
 
 # %% [markdown]
 # We can test this confidence without any truth. Draw two samples with no voter in common, count
 # each, and see how often they give the same order.
 
 # %%
-tests = pd.DataFrame({n: disjoint_samples(ballots, n, draws=150) for n in (30, 300, 3_000)}).T
+tests = pd.DataFrame({n: disjoint_samples(ballots, n, draws=100) for n in (30, 300, 3_000)}).T
 table(
     tests.rename_axis("Voters in a sample"),
-    caption="In percent, over 150 pairs of samples. Luck moves the first column by up to 8 points.",
+    caption="In percent, over 100 pairs of samples. The standard error is that of the difference "
+    "between the first two columns.",
     name="agreement-samples",
     digits=0,
 )
 gaps = tests["Confidence"] - tests["Same order"]
-say(f"""Confidence less agreement runs from {gaps.min():+.0f} to {gaps.max():+.0f} points. It can
-    only be right on average: in a race that is truly level, each sample still shows a leader.""")
+say(f"Confidence minus agreement runs from {gaps.min():+z.0f} to {gaps.max():+z.0f} points.")
+
+# %% [markdown]
+# More draws would not close such gaps entirely. Take one pair, and let $d = \mu / \sqrt{V}$ be the
+# population's margin in standard errors. A sample puts $x$ ahead with the chance $\Phi(d)$, so two
+# samples agree with the chance
+#
+# $$\Phi(d)^2 + \Phi(-d)^2 .$$
+#
+# But confidence must be worked out from one sample, which shows $d$ give or take 1. In a race that
+# is truly level each sample still has a leader, so confidence is too high. Where $d = 2$, some
+# samples look close, so it is too low. It can be right only on average over close races and clear
+# ones.
+
+# %% tags=["hide-input"]
+d = np.linspace(0, 5, 101)
+seen = abs(d[:, None] + norm.ppf(np.linspace(0.001, 0.999, 500)))
+kept = seen**2 / (seen**2 + 1)
+said = 100 * norm.cdf(kept * seen / np.sqrt(1 + kept)).mean(axis=1)
+agreed = 100 * (norm.cdf(d) ** 2 + norm.cdf(-d) ** 2)
+figure, ax = plt.subplots(figsize=(5.6, 3))
+ax.plot(d, agreed, color=style.RED, label="two samples agree")
+ax.plot(d, said, "--", color=style.BLUE, label="mean confidence")
+ax.set(xlabel="The population's margin $d$, in standard errors", ylabel="Percent")
+ax.legend(loc="lower right")
+show(
+    figure,
+    alt="Agreement and mean confidence against the true margin. Confidence is the higher near "
+    "zero, and the lower from about one standard error on.",
+    caption=f"One pair of candidates. Confidence is up to {max(said - agreed):.0f} points too "
+    f"high, and up to {max(agreed - said):.0f} too low.",
+    name="agreement-one-race",
+)
 
 # %% [markdown]
 # ## Summary
@@ -465,8 +656,9 @@ say(f"""Confidence less agreement runs from {gaps.min():+.0f} to {gaps.max():+.0
 # - A model of skill takes all agreement for ability. Copiers, idlers and camps break it.
 # - The tetrad equation tells how well two people should agree, from how each agrees with others.
 #   People who share most of their errors count as one voice, and idlers as none.
-# - Votes can show that a crowd has two opinions, but not which is right. LAC+ then counts every
-#   vote alike, as it does in an election.
+# - Votes can show that a crowd has two opinions, but not which is right. LAC+ follows the larger of
+#   two distinct camps, and is only as sure as their sizes allow. In an election, or where people
+#   lie between the camps, it counts every vote alike.
 # - Without gold, confidence is about what *more such votes* would say. Only known answers make it a
 #   statement about the truth.
 #
@@ -490,10 +682,10 @@ expected = np.array([0.6, 0.4]) ** 2 / 0.4
 assert np.allclose((0.9 - expected) / (1 - expected), [0, 5 / 6])
 
 # %% [markdown]
-# ### Exercise 2: how many votes make a habit? (code)
+# ### Exercise 2: how many votes make an idler? (code)
 #
-# A judge always picks the left answer. The rest of the crowd picks it 55% of the time. LAC+ flags a
-# habit when its chance under the truth is below 1 in 1,000. How many votes does that take?
+# A judge always picks the left answer. The rest of the crowd picks it 55% of the time. LAC+ flags
+# such a run when its chance under the truth is below 1 in 1,000. How many votes does that take?
 
 # %% [markdown] tags=["solution"]
 # **Solution.** The crowd's tau with the shown order is $m = 0.1$, so $p = 0.65$. The chance of $n$
@@ -512,7 +704,7 @@ assert next(n for n in range(1, 100) if binom.pmf(n, n, 0.65) < 0.001) == 17
 # %% [markdown] tags=["solution"]
 # **Solution.** There is no group to find, because no outsider is left to compare with. The votes
 # look just like those of a sound crowd, and confidence is far above the share right. Known answers
-# cannot improve the orders, since nobody knows better, but they bring the confidence down.
+# can hardly improve the orders, since nobody knows better, but they bring the confidence down.
 
 # %% tags=["solution"]
 biased = lacpaper.simulate(

@@ -127,7 +127,7 @@ def test_each_person_against_a_panel_is_a_count_of_pairs():
 
 
 @settings(max_examples=5, deadline=None, derandomize=True)
-@given(st.sampled_from([2, 3, 18]), st.sampled_from([0.4, 1]), st.booleans(), st.integers(0, 9))
+@given(st.sampled_from([2, 3, 24]), st.sampled_from([0.4, 1]), st.booleans(), st.integers(0, 9))
 def test_any_camps_get_probabilities_that_keep_the_gold(items, ratio, partial_gold, seed):
     made = crowd(problems=400 // items, items=items, ratio=ratio, camp=4, ties=0.2, seed=seed)
     gold = made.truth.groupby("problem").head(2).head(8) if partial_gold else None
