@@ -153,6 +153,18 @@ def test_the_posterior_is_close_to_exact_sampling():
     assert abs(story.positions(problems)[:, 0] - first).mean() < 0.015
 
 
+def test_the_score_is_close_to_exact_sampling_when_skills_are_in_doubt():
+    """Two ballots a person. A score that flatters itself here would always pick this story."""
+    data, story = fitted(
+        simulate("thurstone", problems=200, items=3, annotators=500, ratio=0.01).frame
+    )
+    _, likelihoods = weighted_draws(data, story, draws=3000)
+    exact = np.multiply.reduceat(likelihoods, data.ballot_ranges[:, 0])
+    exact /= exact.sum(axis=1, keepdims=True)
+    left_out = -np.log((exact[data.problems] / likelihoods).sum(axis=1))
+    assert story.scores().mean() == pytest.approx(left_out.mean(), abs=0.025)
+
+
 def test_a_ballot_does_not_vouch_for_itself():
     _, story = fitted(ballots("|".join(["a>b>c"] * 50)))
     assert story.scores() == pytest.approx(-math.log(6), abs=0.01)
@@ -189,6 +201,19 @@ def test_one_persons_repeats_count_for_less_than_other_peoples_votes():
     frame = pd.concat([crowd.frame.assign(count=1), fan.assign(ballot=0, count=500)])
     order = aggregate(frame).rankings["item"].tolist()
     assert order.index(best) < order.index(worst)
+
+
+@pytest.mark.parametrize(("right", "flag"), [(0.5, "random"), (0.1, "reversed")])
+def test_a_persons_own_view_does_not_excuse_their_votes(right, flag):
+    rng = np.random.default_rng(0)
+    left, judge = rng.integers(4, size=(2, 6000))
+    judge += 4 * rng.integers(2, size=6000)
+    other = (left + rng.integers(1, 4, 6000)) % 4
+    won = (left < other) == (rng.random(6000) < np.where(judge == 0, right, 0.9))
+    votes = {"annotator": judge, "left": left.astype(str), "right": other.astype(str)}
+    result = aggregate(pd.DataFrame(votes | {"winner": np.where(won, "left", "right")}))
+    assert result.annotators["flag"].tolist() == [flag, *[""] * 7]
+    assert result.params["variances"]["view"] < 0.1
 
 
 def test_worths_pass_along_a_ladder_of_near_rivals():

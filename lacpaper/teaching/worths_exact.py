@@ -24,6 +24,6 @@ def weighted_draws(data: Ballots, story: WorthsStory, draws: int = 6000) -> tupl
     for order in permutations(range(3)):
         top, middle, bottom = (np.outer(GRID, worths[x])[..., None] for x in order)
         meant = ndtr(top - middle - noise) * ndtr(middle + noise - bottom) @ weights / weights.sum()
-        by_order[order] = (1 - params["lapse"]) * story.skills.beliefs @ meant + params["lapse"] / 6
-    said = zip(np.argsort(data.positions.reshape(-1, 3)).tolist(), data.annotators, strict=True)
-    return worths, np.array([by_order[tuple(order)][j] for order, j in said])
+        by_order[order] = (1 - params["lapse"]) * meant + params["lapse"] / 6
+    said = zip(np.argsort(data.positions.reshape(-1, 3)).tolist(), story.left_out(), strict=True)
+    return worths, np.array([beliefs @ by_order[tuple(order)] for order, beliefs in said])

@@ -11,7 +11,7 @@ import numpy as np
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.methods.lac_plus import constants
-from lacpaper.numerics.arrays import Bools, Floats
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 
 _FORWARDS = np.exp(constants.SKILL_STEP * np.arange(-7, 8))
 GRID = np.concatenate([-_FORWARDS[-2::-2], [0.0], _FORWARDS])
@@ -85,13 +85,9 @@ class Skills:
         informed &= self._repeated
         self._fit_crowd((self.people * informed) @ self.beliefs)
 
-    def left_out(self, annotators: np.ndarray, copies: Floats, own: Floats) -> Floats:
-        """(n, G) beliefs about the annotators of n ballots, without one copy of each ballot.
-
-        `copies` is their part of `self.copies`, and `own` their (n, G) log likelihoods.
-        """
-        log_beliefs = (self.evidence + self.log_prior)[annotators]
-        return normalised(log_beliefs - np.minimum(copies, 1)[:, None] * own)
+    def left_out(self, annotators: Ints, own: Floats) -> Floats:
+        """(n, G) beliefs about the annotators of n ballots, without their `own` evidence."""
+        return normalised((self.evidence + self.log_prior)[annotators] - own)
 
     def _fit_crowd(self, counts: Floats) -> None:
         imagined = constants.IMAGINED_ANNOTATORS
@@ -109,3 +105,9 @@ def normalised(log_weights: Floats) -> Floats:
     np.exp(np.maximum(weights, -200, out=weights), out=weights)
     weights /= weights.sum(axis=-1, keepdims=True)
     return weights
+
+
+def log_mean(beliefs: Floats, log_chances: Floats) -> Floats:
+    """(n,) the log of each row's chance, averaged over its (n, G) beliefs."""
+    top = log_chances.max(axis=1, keepdims=True)
+    return top[:, 0] + np.log((beliefs * np.exp(log_chances - top)).sum(axis=1))

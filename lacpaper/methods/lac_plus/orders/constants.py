@@ -1,10 +1,10 @@
 """The priors and numerical tolerances of the orders story."""
 
 MISPLACED_PRICE = 1.6
-"""Prior: the price of a misplaced item, where only those count. It sets the scale of skill, so that
-skill 1 has a Kendall's tau near 0.5 on five items, as it has in the worths story."""
+"""Prior: the price of a misplaced item, where only those count. It sets the scale of skill: on five
+items, skill 1 then has a Kendall's tau of 0.72."""
 REVERSED_PRICE = 0.7
-"""Prior: the price of a reversed pair, where only those count, on the same scale."""
+"""Prior: the price of a reversed pair, where only those count. Skill 1 then has a tau of 0.51."""
 BLEND = 0.5
 """Prior: the mean of the blend, which is 1 if only misplaced items count and 0 if only pairs do."""
 BLEND_SPREAD = 0.3

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp
 
 from lacpaper.core.fit import Duels
 from lacpaper.methods.lac_plus.orders import ties
 from lacpaper.methods.lac_plus.orders.fitting import Fitting
 from lacpaper.methods.lac_plus.orders.part import Part
-from lacpaper.methods.lac_plus.skill import GRID
+from lacpaper.methods.lac_plus.skill import GRID, log_mean
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import in_parallel
 
@@ -28,13 +27,11 @@ class OrdersStory:
             self._row_of[part.block.problems] = np.arange(len(part.block))
 
     def scores(self) -> Floats:
-        log_beliefs = self.skills.evidence + self.skills.log_prior
-
         def score(part: Part) -> Floats:
-            others = log_beliefs[part.block.annotators]
-            others[part.exact] -= part.own_evidence()
-            others -= logsumexp(others, axis=1, keepdims=True)
-            return logsumexp(others + part.predictions(self.fitting.slips), axis=1)
+            own = np.zeros((len(part.copies), len(GRID)))
+            own[part.exact] = part.own_evidence()
+            others = self.skills.left_out(part.block.annotators, own)
+            return log_mean(others, part.predictions(self.fitting.slips))
 
         parts = self.fitting.parts
         groups = [(part.layout.shapes > 0).sum(axis=1)[part.layout.shape_of] for part in parts]

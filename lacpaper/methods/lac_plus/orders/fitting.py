@@ -76,7 +76,7 @@ class Fitting:
             # Half a change of ability is a change in the chance of getting a pair right.
             drift = self._set_sites(parts, relaxation) / 2
             if counting := self._counting:
-                self._refit_habits(parts, relaxation.step)
+                self._refit_habits(parts)
             spending = [spent for part in parts for spent in part.spending(self.typical)]
             self.slips = self.slips.refitted(spending, self.prior_slips)
             # A short step must not pass for standing still.
@@ -151,11 +151,11 @@ class Fitting:
             part.skills = self.slips.skill(self.usual_size, part.abilities)
         return float(abs(joined).mean())
 
-    def _refit_habits(self, parts: list[Part], step: float = 1.0) -> None:
+    def _refit_habits(self, parts: list[Part]) -> None:
         for habits in self.habits.values():
             habits.start_counting(self.skills.beliefs[habits.annotators] @ np.sign(GRID))
         for part in parts:
-            part.count_habits(step)
+            part.count_habits()
         for habits in self.habits.values():
             if habits.personal_tally.weights.any():
                 habits.refit(self.typical[habits.annotators], self.slips.prices)

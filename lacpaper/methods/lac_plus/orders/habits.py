@@ -14,7 +14,7 @@ from lacpaper.lattice.scores import Scores
 from lacpaper.lattice.tilted import Beam, Tilts, tilted_totals
 from lacpaper.methods.lac_plus.orders import constants
 from lacpaper.methods.lac_plus.orders.habit_counts import Factors, Tally
-from lacpaper.methods.lac_plus.orders.slips import Slips
+from lacpaper.methods.lac_plus.orders.slips import Slips, log_z
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING
 from lacpaper.numerics.arrays import Floats, Ints
 
@@ -64,6 +64,8 @@ class Habits:
         """The chance of each cell, at the annotator's skill and `logs`."""
         self.logs = np.zeros_like(earlier)
         """The logs of the two factors together."""
+        self.log_gains = np.zeros(len(annotators))
+        """What those factors add to the log normaliser, at the annotator's skill."""
         self.start_counting(self.following)
 
     @property
@@ -89,6 +91,8 @@ class Habits:
         scores = Scores.of_whole_lists((places + self.logs).transpose(0, 2, 1), pairs)
         found = lattice.pruned_marginals(scores, constants.PRUNING)
         self.chances = found.positions.transpose(0, 2, 1)
+        without = log_z(self.size, np.outer(abs(skills), prices))[self.size]
+        self.log_gains = found.log_total - abs(skills) * prices[0] * self.size - without
         plain = ballots * self.chances * np.exp(-self.logs)
         self.crowd.step(self.crowd_tally, self._pooled(plain), 1 - np.eye(self.size)[None])
         self.personal.step(self.personal_tally, plain * np.exp(self._shared()), 1 - right)
@@ -96,16 +100,15 @@ class Habits:
     def log_z(self, slips: Slips, rows: Ints, places: Ints, by_habit: Floats) -> Floats:
         """(n, G) the normalisers of ballots, given their annotators' rows and `habit_scores`.
 
-        On long lists they are the annotators' own, corrected to first order for leaving the
-        problem out.
+        On long lists, habits are taken to add as much at any skill as at the annotator's own, and
+        leaving the problem out is allowed for to first order.
         """
         by_place = np.take_along_axis(by_habit, places.argsort(axis=1)[:, None], axis=2)
         if self.size <= constants.EXACT_NORMALISER_ITEMS:
             return _log_z(slips, by_place)
-        people, person = np.unique(rows, return_inverse=True)
         changes = np.exp(by_place.transpose(0, 2, 1) - self.logs[rows])
-        correction = np.log((self.chances[rows] * changes).sum(axis=2)).sum(axis=1, keepdims=True)
-        return _log_z(slips, self.logs[people].transpose(0, 2, 1))[person] + correction
+        correction = np.log((self.chances[rows] * changes).sum(axis=2)).sum(axis=1)
+        return slips.log_z[self.size] + (self.log_gains[rows] + correction)[:, None]
 
     def _shared(self) -> Floats:
         return _turned(abs(self.following)[:, None, None] * self.crowd.logs, self.following < 0)

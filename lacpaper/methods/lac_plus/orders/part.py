@@ -110,18 +110,18 @@ class Part:
             counts = np.bincount(who, these).astype(float)
             yield Spending(int(length), abs(skills[people]), counts, made)
 
-    def count_habits(self, step: float) -> None:
+    def count_habits(self) -> None:
         """Add the ballots to the tallies, but for those that an earlier batch has put there."""
         if self.habits is not None:
-            counted, new = self.positions, self.copies > 0
-            if self._counted is not None and step < 1:
-                counted = self._counted + step * (counted - self._counted)
-            self._counted = counted
+            # The tables lag behind the tallies, and so must what is taken out of them again.
+            before = self.positions if self._counted is None else self._counted
+            self._counted = before + constants.HABIT_STEP * (self.positions - before)
+            new = self.copies > 0
             rankings = self._rankings._replace(
                 copies=self._rankings.copies * new, counts=self._rankings.counts * new
             )
             tallies = self.habits.personal_tally, self.habits.crowd_tally
-            count_places(rankings, self.habits.following, self._counted, *tallies)
+            count_places(rankings, self.habits.following, self.positions, *tallies)
 
     def _scores(self, slips: Slips) -> tuple[Scores, Floats | None]:
         """The log posteriors, and (N, R, R) each ballot's part in them from habits."""

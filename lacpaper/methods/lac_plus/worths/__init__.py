@@ -14,7 +14,7 @@ import pandas as pd
 from lacpaper.core.blocks import UNRANKED
 from lacpaper.core.fit import Duels
 from lacpaper.methods.lac_plus.constants import SETTLED_ITEMS
-from lacpaper.methods.lac_plus.skill import GRID
+from lacpaper.methods.lac_plus.skill import GRID, log_mean
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.chain import order_chances
@@ -40,11 +40,12 @@ class WorthsStory:
         self.variances = fitted.levels.entries.posterior_variance
 
     def scores(self) -> Floats:
-        own, skills = self._by_ballot, self.skills
-        others = skills.left_out(self._fitted.data.annotators, skills.copies, own)
-        top = own.max(axis=1)
-        scores = top + np.log((others * np.exp(own - top[:, None])).sum(axis=1))
-        return scores + gains(self._covariances)
+        return log_mean(self.left_out(), self._by_ballot) + gains(self._covariances)
+
+    def left_out(self) -> Floats:
+        """(N, G) the belief about each ballot's annotator, from their other ballots."""
+        who, copies = self._fitted.data.annotators, self.skills.copies
+        return self.skills.left_out(who, np.minimum(copies, 1)[:, None] * self._by_ballot)
 
     @cached_property
     def leanings(self) -> Floats | None:

@@ -23,6 +23,7 @@ _BALLOT = lane_record(
 _MARK = lane_record(
     *("force", "known", "scatter"),  # Means of s * slope, s^2 * bend and (s * slope)^2.
     *("slope", "bend"),  # Means of those themselves.
+    "if_known",  # The mean of the precision that the site would have if the skill were known.
     "firmness",  # The mean of s^2 times that of the spring to the next mark; see springs.py.
     *("lapse_slope", "lapse_bend"),
 )
@@ -61,18 +62,15 @@ def average(batch: Batch, shape: tuple[int, int, bool], lapse: float, springs: b
         _weigh(ballot, whole, np.uint32(g), log_meant)
         for k in range(length):
             _add_to_mark(batch.marks[k], chain.places[k], ballot)
-        for k in range(length - 1 if springs and length > 2 else 0):
-            mark, gap = batch.marks[k], chain.gaps[k]
-            for b in range(LANES):
-                firmness = gap.precision[b] / (1 + gap.precision[b])
-                mark.firmness[b] += ballot.weight[b] * ballot.tried[b] ** 2 * firmness
+        for k in range(length if springs and length > 2 else 0):
+            _add_to_spring(batch.marks[k], chain.places[k], chain.gaps[k], ballot)
 
 
 @inner_kernel
 def _start_mark(mark: Any, place: Any) -> None:
     """Begin with all the weight on a lapse. Each skill then takes its share from that."""
     for b in range(LANES):
-        mark.force[b] = mark.known[b] = mark.scatter[b] = mark.firmness[b] = 0.0
+        mark.force[b] = mark.known[b] = mark.scatter[b] = mark.firmness[b] = mark.if_known[b] = 0.0
         mark.slope[b] = mark.lapse_slope[b] = place.slope[b]
         mark.bend[b] = mark.lapse_bend[b] = place.bend[b]
 
@@ -107,3 +105,11 @@ def _add_to_mark(mark: Any, place: Any, ballot: Any) -> None:
         mark.scatter[b] += weight * (skill * slope) ** 2
         mark.slope[b] += weight * (slope - mark.lapse_slope[b])
         mark.bend[b] += weight * (bend - mark.lapse_bend[b])
+
+
+@inner_kernel
+def _add_to_spring(mark: Any, place: Any, gap: Any, ballot: Any) -> None:
+    for b in range(LANES):
+        keen, bend = ballot.weight[b] * ballot.tried[b] ** 2, place.bend[b]
+        mark.firmness[b] += keen * gap.precision[b] / (1 + gap.precision[b])
+        mark.if_known[b] += keen * bend / (1 - bend * (place.variance[b] - 1))

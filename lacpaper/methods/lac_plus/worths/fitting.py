@@ -9,7 +9,7 @@ from lacpaper.methods.lac_plus.worths import constants, sweep
 from lacpaper.methods.lac_plus.worths.levels import levels_of
 from lacpaper.methods.lac_plus.worths.marks import TIED, Marks, marks_of, marks_of_gold
 from lacpaper.methods.lac_plus.worths.meetings import Meetings
-from lacpaper.methods.lac_plus.worths.sites import Sites, add_forces, add_precisions
+from lacpaper.methods.lac_plus.worths.sites import Leaves, Sites, add_forces, add_precisions
 from lacpaper.methods.lac_plus.worths.springs import Springs
 from lacpaper.methods.lac_plus.worths.sweep import Findings, People
 from lacpaper.methods.lac_plus.worths.tendency import Tendency, swings
@@ -60,8 +60,12 @@ class Posterior:
             checked[data.entry_problems[brief.gold > 0]] = True
             self._refit_worths()
             for _ in range(constants.GOLD_SWEEPS):
-                self._iterate(self.ballots[checked[data.problems[self.ballots]]], learn=False)
-        self._iterate(self.ballots, learn=False)
+                self._iterate(self.ballots[checked[data.problems[self.ballots]]], self.tree.leaves)
+        self._iterate(self.ballots, self.tree.leaves)
+        if levels.views:
+            # Given their own repeats, somebody who tosses a coin can pass for a keen judge with
+            # level tastes, and somebody who votes backwards for one with odd tastes.
+            self._iterate(self.ballots, self.tree.bare_leaves)
         self.converged = not len(self.ballots)
         self._settle(brief.max_iter, brief.tol)
 
@@ -73,7 +77,7 @@ class Posterior:
         change = np.zeros(len(steps))
         while len(self.trace) < max_iter and not self.converged:
             before, earlier_change = self.sites.fit.copy(), change
-            self._iterate(self.ballots, learn=True)
+            self._iterate(self.ballots, self.tree.leaves, learn=True)
             change = self.sites.fit - before
             # Where two readings of a problem compete, its sites swing: they take shorter steps.
             steps[swings(change, earlier_change) & (abs(change) > tol)] *= constants.BRAKE
@@ -87,6 +91,7 @@ class Posterior:
         people, springs = self._people(everything=True), _blank_springs(self.levels.votes)
         found = self._sweep(
             self.ballots,
+            self.tree.leaves,
             people,
             self.sites._replace(step=np.zeros(len(self.data.counts))),
             _NOTHING._replace(by_ballot=each, springs=springs),
@@ -106,9 +111,9 @@ class Posterior:
         correlation = GRID * np.sqrt(spread / perceived)
         return (1 - self.lapse) * 2 / np.pi * np.arcsin(correlation)
 
-    def _iterate(self, ballots: Ints, learn: bool) -> None:
+    def _iterate(self, ballots: Ints, leaves: Leaves, learn: bool = False) -> None:
         people = self._people(everything=False)
-        found = self._sweep(ballots, people, self.sites, _NOTHING)
+        found = self._sweep(ballots, leaves, people, self.sites, _NOTHING)
         found.evidence[~_within(people.tried)] = _UNTRIED
         self.skills.update(found.evidence, self.abilities() if self.skills.records else GRID)
         totals = found.totals.T
@@ -145,8 +150,10 @@ class Posterior:
             copies=self.skills.copies,
         )
 
-    def _sweep(self, ballots: Ints, people: People, sites: Sites, wanted: Findings) -> Findings:
-        votes, leaves, count = self.levels.votes, self.tree.leaves, self.data.n_annotators
+    def _sweep(
+        self, ballots: Ints, leaves: Leaves, people: People, sites: Sites, wanted: Findings
+    ) -> Findings:
+        votes, count = self.levels.votes, self.data.n_annotators
 
         def run(these: Ints) -> Findings:
             found = wanted._replace(

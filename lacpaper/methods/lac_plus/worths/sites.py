@@ -32,6 +32,8 @@ class Leaves(NamedTuple):
     """The precision from the leaf's own marks."""
     outside: Floats
     """The precision from everything else."""
+    own: float = 1.0
+    """1 if that posterior holds the marks' sites, which a cavity must then take out; else 0."""
 
 
 @inlined

@@ -126,7 +126,7 @@ def _load_cavity(
     n: int, b: int, marks: Marks, leaves: Leaves, sites: Sites, bias: float, batch: Batch
 ) -> None:
     """Take one copy of ballot n's site out of the posterior."""
-    start, own = marks.offsets[n], min(marks.counts[n], 1.0)
+    start, own = marks.offsets[n], min(marks.counts[n], leaves.own)
     level = batch.ballot[0].level[b] = free_level(n, marks, sites, leaves.mean, 1.0)
     for m in range(start, marks.offsets[n + 1]):
         x, seen = np.uint32(marks.leaves[m]), batch.lists.seen[np.uint32(m - start)]
@@ -194,16 +194,20 @@ def _move_site(n: int, b: int, marks: Marks, sites: Sites, batch: Batch) -> None
 
 @inner_kernel
 def _find_springs(n: int, b: int, marks: Marks, springs: Springs, batch: Batch) -> None:
+    """The full site is that of a known skill, weakened as much as doubt weakens its diagonal."""
     start, length = marks.offsets[n], marks.offsets[n + 1] - marks.offsets[n]
-    keenness, curved, if_known = batch.ballot[0].keenness[b], 0.0, 1e-300
-    for k in range(length):
-        curved, if_known = curved + _curve(batch.marks[k], b), if_known + batch.marks[k].known[b]
-        springs.firmness[start + k] = batch.marks[k].firmness[b] / keenness
-    springs.strength[n] = keenness * min(curved / if_known, 1)
+    keenness, seen = batch.ballot[0].keenness[b], batch.lists.seen
     if length == 2:
-        variance = (batch.lists.seen[0].doubt[b] + batch.lists.seen[1].doubt[b]) / 2
-        springs.firmness[start] = 1.0
-        springs.strength[n] = _site_precision(curved, variance, keenness)
+        curve = _curve(batch.marks[0], b) + _curve(batch.marks[1], b)
+        variance = (seen[0].doubt[b] + seen[1].doubt[b]) / 2
+        springs.firmness[start], springs.strength[n] = 1, _site_precision(curve, variance, keenness)
+        return
+    precision, if_known = 0.0, 1e-300
+    for k in range(length):
+        precision += _site_precision(_curve(batch.marks[k], b), seen[k].doubt[b], keenness)
+        if_known += batch.marks[k].if_known[b]
+        springs.firmness[start + k] = batch.marks[k].firmness[b] / keenness
+    springs.strength[n] = keenness * min(precision / if_known, 1)
 
 
 @inlined

@@ -58,6 +58,13 @@ class Tree:
     def leaves(self) -> Leaves:
         return Leaves(self.levels[-1].mean, self._signed, 1 / self.levels[-1].outside)
 
+    @property
+    def bare_leaves(self) -> Leaves:
+        """What is known of each leaf without any of its own marks."""
+        last = self.levels[-1]
+        mean = last.mean - last.outside * last.force
+        return Leaves(mean, np.zeros(len(mean)), 1 / last.outside, own=0.0)
+
     def update(self, precisions: Floats, forces: Forces, reduction: float) -> None:
         """Find the posterior, from the sites' precisions and forces at the leaves."""
         self._signed = precisions
