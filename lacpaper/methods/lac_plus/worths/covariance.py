@@ -24,6 +24,12 @@ class Covariances:
             np.arange(len(self.variances)) - self.data.entry_starts[self.data.entry_problems]
         )
         self.reach: Floats = np.ones(len(self.slots))
+        self.outside: Floats = 1 / self.entries.outside
+        """(E,) the precision that each entry has from all but the votes."""
+        if fitted.levels.gold is not None and fitted.gold_sites is not None:
+            known = fitted.levels.gold.leaves
+            known = known if views is None else views.parents[known]
+            self.outside[known] += fitted.gold_sites.precision.clip(0)
         if views is not None:
             self.slots, self.reach = (
                 self.slots[views.parents],
@@ -42,7 +48,7 @@ class Covariances:
         if meetings and meetings.closeness:
             ranges = self.data.ballot_ranges[problems]
             add_sites(ranges, meetings.marks, meetings.springs, self.slots, self.reach, precisions)
-        np.einsum("ixx->ix", precisions)[:] += 1 / self.entries.outside[entries]
+        np.einsum("ixx->ix", precisions)[:] += self.outside[entries]
         return precisions
 
     def sites(self, ranges: Ints, size: int) -> Floats:

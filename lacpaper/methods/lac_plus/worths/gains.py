@@ -45,7 +45,7 @@ def _of_lists(
     site = covariances.sites(np.column_stack([ballots, ballots + 1]), lists.size)
     site /= np.maximum(data.counts[ballots], 1)[:, None, None]
     others = covariances.sites(data.ballot_ranges[lists.problems], lists.size)[owners] - site
-    outside = 1 / covariances.entries.outside[entries]
+    outside = covariances.outside[entries]
     full = np.linalg.inv(no_doubt_added(others) + outside[:, None] * identity)
     diagonal = (
         identity / np.maximum(1 / covariances.variances[entries] - precision, outside)[:, None]
