@@ -46,18 +46,14 @@ class Skills:
         # One ballot each cannot tell a backwards part of the crowd from a close call.
         self._repeated = np.bincount(data.annotators, self.copies > 0, data.n_annotators) > 1
         self.shares, self.centre, self.spread = _USUAL_SHARES, 0.0, constants.SKILL_SPREAD
+        self.crowd = self._distribution()
+        """(G,) the distribution of skill over the crowd."""
         self.abilities: Floats = np.zeros(len(GRID))
         """(G,) Kendall's tau with the truth at each skill, as the story last gave it."""
         self.evidence: Floats = np.zeros((data.n_annotators, len(GRID)))
         """(J, G) this batch's log likelihood of each skill."""
         self.beliefs: Floats = np.tile(self.crowd, (data.n_annotators, 1))
         """(J, G) the posterior."""
-
-    @property
-    def crowd(self) -> Floats:
-        """(G,) the distribution of skill over the crowd."""
-        bell = _KINDS * np.exp(-0.5 * ((_LOG_SIZE - self.centre) / self.spread) ** 2).clip(1e-30)
-        return self.shares @ (bell / bell.sum(axis=1, keepdims=True))
 
     @property
     def log_prior(self) -> Floats:
@@ -96,6 +92,11 @@ class Skills:
         self.centre = float(skilled @ _LOG_SIZE / (skilled.sum() + imagined))
         squares = skilled @ (_LOG_SIZE - self.centre) ** 2 + imagined * constants.SKILL_SPREAD**2
         self.spread = float(np.sqrt(squares / (skilled.sum() + imagined)))
+        self.crowd = self._distribution()
+
+    def _distribution(self) -> Floats:
+        bell = _KINDS * np.exp(-0.5 * ((_LOG_SIZE - self.centre) / self.spread) ** 2).clip(1e-30)
+        return self.shares @ (bell / bell.sum(axis=1, keepdims=True))
 
 
 def normalised(log_weights: Floats) -> Floats:

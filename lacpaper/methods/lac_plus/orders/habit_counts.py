@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inlined, inner_kernel
 
 
 class Tally(NamedTuple):
@@ -49,13 +49,37 @@ class Rankings(NamedTuple):
     """(N,) what it counts for in the crowd's."""
 
 
-@kernel
 def count_places(
     rankings: Rankings, following: Floats, positions: Floats, personal: Tally, crowd: Tally
 ) -> None:
     """Add the ballots to the tallies, under (I, R, R) chances of positions."""
-    size = positions.shape[1]
-    pooled = np.empty((size, size))
+    _count_places(rankings, following, positions, personal, crowd, np.empty(positions.shape[1:]))
+
+
+def habit_scores(
+    rankings: Rankings, following: Floats, positions: Floats, personal: Factors, crowd: Factors
+) -> Floats:
+    """(N, R, R) what habits add for slot x at position t, as the other problems show them.
+
+    `positions` are those under which these ballots are in the tables.
+    """
+    scores = np.zeros((len(rankings.rows), *positions.shape[1:]))
+    _fill_scores(
+        rankings, following, positions, (personal, crowd), scores, np.empty(scores.shape[1:])
+    )
+    return scores
+
+
+@inner_kernel
+def _count_places(
+    rankings: Rankings,
+    following: Floats,
+    positions: Floats,
+    personal: Tally,
+    crowd: Tally,
+    pooled: Floats,
+) -> None:
+    size = np.uint32(len(pooled))
     for i in range(len(positions)):
         weight = _pool(rankings, following, positions, i, pooled)
         crowd.weights[0, 0] += weight
@@ -72,21 +96,21 @@ def count_places(
                 for x in range(size):
                     place = np.uint32(rankings.places[n, x])
                     for t in range(size):
-                        personal.counts[row, place, t] += copies * positions[i, t, x]
-                        personal.squares[row, place, t] += (copies * positions[i, t, x]) ** 2
+                        count = copies * positions[i, t, x]
+                        personal.counts[row, place, t] += count
+                        personal.squares[row, place, t] += count**2
 
 
-@kernel
-def habit_scores(
-    rankings: Rankings, following: Floats, positions: Floats, personal: Factors, crowd: Factors
-) -> Floats:
-    """(N, R, R) what habits add for slot x at position t, as the other problems show them.
-
-    `positions` are those under which these ballots were last counted.
-    """
-    size = positions.shape[1]
-    scores = np.zeros((len(rankings.rows), size, size))
-    shared = np.empty((size, size))
+@inner_kernel
+def _fill_scores(
+    rankings: Rankings,
+    following: Floats,
+    positions: Floats,
+    factors: tuple[Factors, Factors],
+    scores: Floats,
+    shared: Floats,
+) -> None:
+    (personal, crowd), size = factors, np.uint32(len(shared))
     for i in range(len(positions)):
         _pool(rankings, following, positions, i, shared)
         for r in range(size):
@@ -95,23 +119,25 @@ def habit_scores(
         for n in range(rankings.starts[i], rankings.starts[i + 1]):
             if rankings.rows[n] >= 0:
                 row, copies = np.uint32(rankings.rows[n]), rankings.copies[n]
+                follows = following[row]
                 for x in range(size):
                     place = np.uint32(rankings.places[n, x])
-                    turned = np.uint32(place if following[row] >= 0 else size - 1 - place)
+                    turned = np.uint32(place if follows >= 0 else size - 1 - place)
                     for t in range(size):
                         own = _log_less(personal.sway[row, place, t] * copies * positions[i, t, x])
                         own += personal.logs[row, place, t]
-                        scores[n, t, x] = own + abs(following[row]) * shared[turned, t]
-    return scores
+                        scores[np.uint32(n), t, x] = own + abs(follows) * shared[turned, t]
 
 
-@kernel
+@inlined
 def _pool(
     rankings: Rankings, following: Floats, positions: Floats, i: int, pooled: Floats
 ) -> float:
     """Fill `pooled` with problem i's counts for the crowd's table. Returns its ballots' weight."""
-    size, total = len(pooled), 0.0
-    pooled.fill(0.0)
+    size, total = np.uint32(len(pooled)), 0.0
+    for r in range(size):
+        for t in range(size):
+            pooled[r, t] = 0.0
     for n in range(rankings.starts[i], rankings.starts[i + 1]):
         if rankings.rows[n] >= 0:
             follows = following[rankings.rows[n]]
@@ -125,9 +151,9 @@ def _pool(
     return total
 
 
-@kernel
+@inlined
 def _log_less(share: float) -> float:
     """log(1 - share). Nearly every share is small, and then a series is far quicker."""
     if share < 0.02:
-        return -share * (1 + share * (1 / 2 + share / 3))
+        return -share * (1 + share * (1 / 2 + share * (1 / 3)))
     return np.log(max(1 - share, 1e-12))

@@ -1,6 +1,6 @@
 """What never changes about a run of problems: where its ballots' scores go, and what they are."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -42,13 +42,18 @@ class Layout:
         witnessed = company[block.owners] | self.on_gold | (self._leanings is not None)
         return witnessed & (block.lengths > 1)
 
+    @cached_property
+    def _leanings_by_table(self) -> Floats:
+        leanings = np.zeros((len(self._masks), self.block.size))
+        if self._leanings is not None:
+            leanings[self._starts[:-1]] = self._leanings
+        return leanings
+
     def prior_scores(self) -> Scores:
         """What gold and the items' leanings say of each order before any ballot is read."""
         count, size = self.block.items.shape
-        cells, pairs = np.zeros((len(self._masks), size, size)), np.zeros((count, size, size))
-        scores = Scores(cells, pairs, self._masks, self._starts)
-        if self._leanings is not None:
-            cells[self._starts[:-1]] = normal_scores(size)[:, None] * self._leanings[:, None]
+        cells = np.einsum("t,ix->itx", normal_scores(size), self._leanings_by_table)
+        scores = Scores(cells, np.zeros((count, size, size)), self._masks, self._starts)
         if self._gold is not None:
             targets = sites.Targets(self._gold, np.arange(count), self._starts[:-1])
             prices = np.tile([0, constants.GOLD_PRICE], (count, 1))
@@ -85,6 +90,7 @@ class Layout:
             self.shape_of[partial] = numbers + 1
 
 
+@cache
 def normal_scores(size: int) -> Floats:
     """(R,) the expected values of R standard Normal draws, largest first, by Blom's formula."""
     return np.array([-NormalDist().inv_cdf((t + 0.625) / (size + 0.25)) for t in range(size)])

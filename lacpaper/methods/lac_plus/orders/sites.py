@@ -13,6 +13,7 @@ from lacpaper.lattice.scores import Scores
 from lacpaper.lattice.subsets import count
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.lanes import exp
 
 
 class Targets(NamedTuple):
@@ -39,7 +40,7 @@ def mean_abilities(
         for _ in range(4):  # How much it bends depends on where the widened belief lies.
             total = weighted = bend = 0.0
             for g in range(last + 1):
-                weight = np.exp(max(widening * (evidence[n, g] + log_prior[n, g] - highest), -200))
+                weight = exp(widening * (evidence[n, g] + log_prior[n, g] - highest))
                 beside = evidence[n, max(g - 1, 0)] + evidence[n, min(g + 1, last)]
                 total += weight
                 weighted += weight * abilities[g]

@@ -64,7 +64,8 @@ class Slips:
         With ties, Z is the Gaussian multinomial coefficient of those sizes.
         """
         found = self.log_z[shapes.sum(axis=1)]
-        if (tied := shapes.max(axis=1) > 1).any():
+        if shapes.max() > 1:
+            tied = shapes.max(axis=1) > 1
             sizes, lengths = shapes[tied], shapes[tied].sum(axis=1)
             rates = self.prices_by_kind[:, 1, None, None] * abs(GRID)
             sums = np.exp(-np.arange(self.longest)[:, None] * rates).cumsum(axis=1)
@@ -74,11 +75,11 @@ class Slips:
 
     def ability(self, size: int, skills: Floats) -> Floats:
         """The expected Kendall's tau of a strict ballot with the truth, at each skill."""
-        return np.sign(skills) * np.interp(abs(skills), LEVELS, self._taus(size))
+        return np.sign(skills) * np.interp(abs(skills), LEVELS, self._taus[size])
 
     def skill(self, size: int, abilities: Floats) -> Floats:
         """The skill that has each ability."""
-        return np.sign(abilities) * np.interp(abs(abilities), self._taus(size), LEVELS)
+        return np.sign(abilities) * np.interp(abs(abilities), self._taus[size], LEVELS)
 
     def refitted(self, spending: list[Spending], prior: "Slips") -> "Slips":
         """One step of Fisher scoring for the blend.
@@ -97,9 +98,11 @@ class Slips:
         step = (direction @ slope + prior.precision * (prior.blend - self.blend)) / precision
         return Slips(self.longest, float(np.clip(self.blend + step, 0, 1)), float(precision))
 
-    def _taus(self, size: int) -> Floats:
-        taus = 1 - self._moments[1, size] / self._moments[1, size, 0]
-        return np.maximum.accumulate(taus)
+    @cached_property
+    def _taus(self) -> Floats:
+        """(longest + 1, levels), for two items or more."""
+        flipped = self._moments[1]
+        return np.maximum.accumulate(1 - flipped / np.maximum(flipped[:, :1], 1e-300), axis=1)
 
     @cached_property
     def _moments(self) -> Floats:
