@@ -225,7 +225,7 @@ show(
 # %% [markdown]
 # ## Two camps
 #
-# Sometimes a crowd holds two opinions. Half of the markers reward style and half reward accuracy,
+# Sometimes a crowd holds two opinions. Some markers reward style and others reward accuracy,
 # or some have misunderstood the task. We simulate ten people, of whom the last few rank by worths
 # that have nothing to do with the true ones.
 #
@@ -303,7 +303,7 @@ table(
     digits=1,
 )
 
-# %%
+# %% tags=["hide-input"]
 if "camp_weight" in divided.params:
     chances = disputed_pairs(divided, split.frame).groupby("disputed")["probability"].mean()
     say(f"""LAC+ finds camps of {" and ".join(map(str, divided.groups["size"][:2]))}, and
@@ -426,11 +426,11 @@ c = camps["expected"].mean() / np.sqrt(camps["agreement"].prod())
 pairs = blind.pairs()
 surest = pairs[pairs["probability"] > 0.99]
 wrong = surest.merge(llmbar.truth, left_on=["problem", "winner"], right_on=["problem", "item"])
-say(f"""Here $c = {c:.2f}$, but not everybody is firm: see {" and ".join(between)}. When those in
-    between are enough to decide which camp is the larger, LAC+ believes neither, and counts every
-    vote alike. It gets {counted["Orders right"]:.0f}% right, against the majority's
-    {majority:.0f}%, and flags nobody. That is as well, since here the larger camp is the worse one.
-    Size is only a clue, and a weak one among six judges.
+say(f"""Here $c = {c:.2f}$, but {" and ".join(between)} would fit in either camp, and could make the
+    two even. When those in between can decide which camp is the larger, LAC+ believes neither, and
+    counts every vote alike. It gets {counted["Orders right"]:.0f}% right, against the majority's
+    {majority:.0f}%, and flags nobody. That is just as well, since here the larger camp is the worse
+    one. Size is only a clue, and a weak one among six judges.
 
     The mean confidence is {counted["Confidence"]:.0f}%. That is the chance that *another such
     panel* would say the same, and the summary says so. It is not the chance of being right: of the
@@ -454,9 +454,6 @@ say(f"""Here $c = {c:.2f}$, but not everybody is firm: see {" and ".join(between
 # skill stands, and is fitted again with the gold. The known answer that fits worst takes no part in
 # the choice, so one mistyped answer cannot overturn a batch. It is reported instead.
 #
-# With two distinct camps, the same exam first updates $w$. A crowd like llmbar's has no one
-# consensus, which rules out the first two accounts.
-#
 # Under the third, the votes are only clues, and the gold must teach how much each counts. Let $v_j$
 # be 1 if judge $j$ prefers item $x$ to item $y$, and $-1$ if the reverse. Let $\bar v$ be the mean
 # vote, and $q$ the fit's chance that $x$ is ahead, minus its chance that $y$ is. A **logistic
@@ -470,6 +467,9 @@ say(f"""Here $c = {c:.2f}$, but not everybody is firm: see {" and ".join(between
 # therefore stays near the majority. With more, each $\beta_j$ says whom to believe, and the size of
 # all the weights says how far the crowd can be trusted at all. This account's
 # $P(\text{gold} \mid H, \text{votes})$ is the chance of the known pairs, averaged over the priors.
+#
+# With two distinct camps, the same exam first updates $w$. A crowd like llmbar's has no one
+# consensus, which rules out the first two accounts.
 
 # %%
 runs = with_known_answers(llmbar.frame, llmbar.truth, KNOWN, DRAWS)
