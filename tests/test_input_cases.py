@@ -23,7 +23,7 @@ from tests.vote_files import (
     write_rows,
 )
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:Note. the items")
 
 IDS = ["007", "7", "NA", "null", "1e3", "7.0", "順位", "Ωμέγα"]
 

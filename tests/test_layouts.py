@@ -24,6 +24,9 @@ H1,$0.05,2,W1,Submitted,31,2,1
 H1,$0.05,3,W2,Rejected,2,1,2
 """
 TABLES = [
+    ("dish,u,v\na,,1\nb,4,2\nc,2,3\nd,3,4\n", "c>d>b; a>b>c>d"),
+    ("place,u,v,note\n1,b,a,close\n2,a,b,\n", "b>a; a>b"),
+    ("a,b,city\nbest,worst,New York\nworst,best,New  York\n", "a>b; b>a"),
     ("model_a,model_b,model_c,ranking\nx,y,z,B > C > A\nz,x,y,A > B = C\n", "y>z>x; z>x=y"),
     ("text1,text2,ranking\nx,y,2 > 1\nx,y,1 > 2\n", "2>1; 1>2"),
     ("Option A,Option B,Option C,Best,Worst\nx,y,z,C,A\n", "z>y>x"),
@@ -135,6 +138,8 @@ def test_read_warns_of_ballots_that_it_leaves_out_and_of_nothing_else(read, recw
     with pytest.warns(UserWarning, match="^Left out: comparisons with no winner: 2.$") as caught:
         read("left,right,winner\na,b,\na,b,left\nb,a,\n")
     assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="the items 'Tea', 'tea.' were kept apart"):
+        assert said(read("```csv\n1st,2nd\nTea,b\nb,tea.\n```\n")) == ["Tea>b", "b>tea."]
 
 
 @pytest.mark.parametrize(

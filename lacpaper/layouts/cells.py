@@ -68,7 +68,8 @@ def _looks_ranked(table: Table, cells: list[str]) -> bool:
     for sign in filter(None, [table.options.separator, ";", ",", "|", notation.SPACE]):
         lists = [notation.split(cell, sign) for cell in cells]
         if len({frozenset(items) for items in lists}) == 1 and len(set(lists[0])) > 1:
-            return len(cells) > 1 or sign == table.options.separator or cells[0].endswith(";")
+            reordered = len(set(map(tuple, lists))) > 1
+            return reordered or sign == table.options.separator or cells[0].endswith(";")
     return False
 
 

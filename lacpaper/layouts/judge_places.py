@@ -15,10 +15,12 @@ def read(table: Table) -> pd.DataFrame | None:
         place = table.others[0] if all(map(ordinal, first)) else None
     if place is None or parts.keys() & {"item", "annotator"} or not has_numbers(place):
         return None
-    judges = [column for column in table.candidates if column is not place]
+    named = [(column, set(sample(column))) for column in table.candidates if column is not place]
     # Judges name the same items. A column of people beside one of items has nothing in common.
-    named = [set(sample(column)) for column in judges]
-    if len(judges) < 2 or not all(names & named[0] for names in named[1:]):
+    judges = [
+        c for c, own in named if any(other is not c and own & names for other, names in named)
+    ]
+    if len(judges) < 2:
         return None
     table.use(place, *judges)
     table.context.shape = "a row for each place, and a column for each judge"

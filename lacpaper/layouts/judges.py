@@ -75,9 +75,15 @@ def ranks_downwards(table: Table, cells: Floats) -> bool:
     def matches(method: str) -> np.ndarray:
         return (by_problem.rank(method=method).to_numpy() == cells) | np.isnan(cells)
 
-    if not (matches("min") | matches("dense") | matches("average")).all():
+    # A judge may skip a rank by leaving its cell empty.
+    sizes = by_problem[0].transform("size").to_numpy()[:, None]
+    untied = by_problem.rank(method="min").to_numpy() == by_problem.rank(method="max").to_numpy()
+    gaps = by_problem.transform("count").to_numpy() == sizes - 1
+    skipping = gaps & untied & (cells % 1 == 0) & (cells >= 1) & (cells <= sizes) & (sizes > 3)
+    if not (matches("min") | matches("dense") | matches("average") | skipping).all():
         return False
-    return bool(matches("first")[~np.isnan(cells)].mean() > 0.75 and np.nanmax(cells) > 1)
+    strict = (matches("first") | skipping)[~np.isnan(cells)]
+    return bool(strict.mean() > 0.75 and np.nanmax(cells) > 1)
 
 
 def _is_this_way_round(

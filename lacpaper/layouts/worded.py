@@ -96,12 +96,16 @@ def _places(table: Table, column: pd.Series) -> Floats:
     return places
 
 
+def _tidy(word: str) -> str:
+    return " ".join(word.casefold().split())
+
+
 def _place(table: Table, word: str) -> float:
     """Lower is better. NaN if the word is no mark, and infinity if it is not known."""
-    word, buckets = word.strip().casefold(), [name.casefold() for name in table.options.buckets]
+    word, buckets = _tidy(word), list(map(_tidy, table.options.buckets))
     if word in buckets:
         return 1 + buckets.index(word)
-    if word in NO_RANK or word in map(str.casefold, table.options.unranked):
+    if word in NO_RANK or word in map(_tidy, table.options.unranked):
         return np.nan
     if buckets:
         return np.inf

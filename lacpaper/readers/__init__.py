@@ -1,7 +1,6 @@
 """Reading the files that users bring. A format is one module and one line of `FORMATS`."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +15,7 @@ import pandas as pd
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
 from lacpaper.encoding import COLUMNS, OPTIONAL, encode, encode_gold
-from lacpaper.layouts.context import NO_LOSS, Kind, Options, to_options, told_of
+from lacpaper.layouts.context import Kind, Options, to_options, told_of
 from lacpaper.readers import joining
 from lacpaper.readers.reading import Reading
 from lacpaper.readers.source import Source, stem
@@ -132,7 +131,7 @@ def read(
     with _for_python():
         reading = load([*_as_list(paths), *more], "votes", to_options(**given))
         reading.encode(top_k=False)
-    _warn_of_losses(reading)
+    _caution(reading)
     aside = ["truth"] if prompt or text else ["truth", "prompt", "text"]
     frame = reading.frame
     usual = [name for name in (*COLUMNS, *OPTIONAL) if name in frame]
@@ -150,7 +149,7 @@ def read_gold(paths: Paths, **options: Any) -> pd.DataFrame:
     with _for_python():
         reading = load(_as_list(paths), "gold", to_options(**options))
         reading.check(lambda gold: encode_gold(gold, encode(gold.assign(annotator=0, rank=1))))
-    _warn_of_losses(reading)
+    _caution(reading)
     return _counted_from_one(reading.frame[["problem", "item", "rank"]], ["problem"])
 
 
@@ -162,7 +161,7 @@ def read_labels(paths: Paths, **options: Any) -> pd.DataFrame:
     """
     with _for_python():
         reading = load(_as_list(paths), "labels", to_options(**options))
-    _warn_of_losses(reading)
+    _caution(reading)
     return reading.frame.reset_index(drop=True)
 
 
@@ -235,10 +234,9 @@ def _read_opened(source: Source) -> pd.DataFrame:
     return joining.as_text_ids(frame)
 
 
-def _warn_of_losses(reading: Reading) -> None:
-    lost = Counter({why: count for why, count in reading.left_out().items() if why not in NO_LOSS})
-    if lost:
-        warnings.warn(" ".join(told_of(lost)), stacklevel=3)
+def _caution(reading: Reading) -> None:
+    if lines := reading.cautions():
+        warnings.warn(" ".join(lines), stacklevel=3)
 
 
 def _is_nameless(frame: pd.DataFrame) -> bool:

@@ -1,10 +1,15 @@
 """What the summary says of the votes as they were read, so that a misreading shows at a glance."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lacpaper.core.codes import factorized
 from lacpaper.core.wording import listed
+from lacpaper.readers.grids import SPACES
 from lacpaper.readers.source import TEXT, Source
 
 _IDS = ["problem", "annotator", "item", "label"]
@@ -36,12 +41,13 @@ def repeats(frame: pd.DataFrame) -> int:
     return int((said.duplicated() & said.get("rank", said["item"]).notna()).sum())
 
 
-def lookalikes(frame: pd.DataFrame) -> list[str]:
-    """Notes on ids that differ only in letter case or spaces."""
+def lookalikes(frame: pd.DataFrame, names: Sequence[str] = _IDS) -> list[str]:
+    """Notes on ids that differ only in letter case or width, in spaces or in a full stop."""
     notes = []
-    for name in frame.columns.intersection(_IDS):
+    for name in frame.columns.intersection(names):
         ids = pd.Series(factorized(frame[name])[1], dtype=TEXT)
-        alike = ids.str.strip().str.lower()
+        usual = pc.utf8_normalize(pa.array(ids).cast(pa.large_string()), "NFKC")
+        alike = pd.Series(pd.array(pc.utf8_lower(pc.utf8_trim(usual, SPACES + ".")), TEXT))
         if (twins := alike[alike.duplicated()]).size:
             notes.append(f"the {name}s {listed(ids[alike == twins.iloc[0]])} were kept apart")
     return notes

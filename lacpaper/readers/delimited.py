@@ -19,11 +19,15 @@ from lacpaper.readers.source import Source
 
 DELIMITERS = ",;\t|"
 _OTHER_FORMATS = {"json": r'\s*(\{\s*"|\[\s*[{\["])', "preflib": "# (FILE NAME|ALTERNATIVE NAME)"}
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
+"""A table as it is copied from Markdown. Its rows keep their numbers."""
 _LIMIT_LOCK = Lock()
 
 
 def read(source: Source) -> pd.DataFrame:
     text = source.text()
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     for name, start in _OTHER_FORMATS.items():
         if not source.options.format and re.match(start, text):
             raise InputError("This does not look like a table. Use ", Use(format=name), ".")

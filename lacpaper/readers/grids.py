@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from lacpaper.core.columns import plain, spellings
 from lacpaper.core.errors import InputError, Rows
+from lacpaper.layouts.surveys import PLATFORMS
 from lacpaper.readers.source import TEXT, Source
 
 HEADER_ROWS = 50
@@ -61,6 +62,7 @@ def _known_headings(source: Source) -> set[str]:
     names = source.names
     known = {name for part in names for level in spellings(part, names) for name in level}
     known |= {"winner", "loser", "chosen", "rejected", "modela", "modelb", "count"}
+    known = known.union(*(headings for headings, _ in PLATFORMS.values()))
     return known | set(map(plain, [*source.options.named.values(), *source.options.columns]))
 
 

@@ -14,7 +14,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.errors import InputError, Rows, Use
 from lacpaper.core.short_lists import settled
 from lacpaper.encoding import encode
-from lacpaper.layouts.context import told_of
+from lacpaper.layouts.context import NO_LOSS, told_of
 from lacpaper.layouts.ids import plain_ids
 from lacpaper.readers import account
 from lacpaper.readers.source import Source
@@ -95,6 +95,12 @@ class Reading:
         found = sum((source.left_out for source in self.sources), Counter[str]())
         read, totals = zip(*(source.page for source in self.sources), strict=True)
         return found + Counter({"records on pages that were not given": max(totals) - sum(read)})
+
+    def cautions(self) -> list[str]:
+        """The part of the `account` that a caller with no summary must still be told."""
+        lost = Counter({why: n for why, n in self.left_out().items() if why not in NO_LOSS})
+        alike = account.lookalikes(self._coded, ["item", "label"])
+        return told_of(lost) + [f"Note: {note}." for note in alike]
 
     def account(self) -> list[str]:
         """What was read, the first ballot, what was left out and why, and what was assumed."""
