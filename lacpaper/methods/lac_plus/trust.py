@@ -127,10 +127,10 @@ def trusted_fit(data: Ballots, gold: Ints | None, model: Model, known_crowd: boo
 
 def _as_one_crowd(crowd: Screening, gold: Ints | None, model: Model, blind: Fit) -> tuple[Fit, str]:
     """The answer and its key in `MEANINGS`, from the fit of everybody without the gold."""
+    if gold is None and crowd.as_votes:
+        return _as_the_votes_do(crowd.heard, blind, model)
     if gold is None:
-        return (
-            _as_the_votes_do(crowd.heard, blind, model) if crowd.as_votes else (blind, "consensus")
-        )
+        return blind, "consensus"
     doubts = constants.MIRRORED_CAMPS if crowd.mirrored else constants.ONE_CROWD
     if not crowd.mirrored and any(group.kind == "camp" for group in crowd.groups):
         blind, doubts = _as_the_votes_do(crowd.heard, blind, model)[0], constants.OTHER_CAMPS
@@ -159,9 +159,8 @@ def _camp_by_camp(
         f"Each camp was fitted by itself. Going by {grounds}, the chance that the first is the one "
         f"to believe is {weight:.0%}."
     )
-    return replace(
-        fit, notes=(note, *fit.notes), params=fit.params | {"camp_weight": weight}
-    ), meaning
+    params = fit.params | {"camp_weight": weight}
+    return replace(fit, notes=(note, *fit.notes), params=params), meaning
 
 
 def _tested(fit: Fit) -> tuple[Fit, str]:

@@ -10,7 +10,6 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Duels, Fit
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.orders import Orders
-from lacpaper.numerics.ragged import rows_by_length
 
 
 class Beliefs(NamedTuple):
@@ -100,16 +99,6 @@ def mark_scores(data: Ballots) -> Floats:
     places = data.offsets[data.mark_ballots] + data.positions
     level = np.bincount(places, minlength=1)[places]
     return (lengths - level - 2.0 * data.positions) / np.maximum(lengths - 1, 1)
-
-
-def entry_pairs(starts: Ints, reach: int) -> tuple[Ints, Ints]:
-    """Each cell of ragged rows, paired with up to `reach` of those that follow it in its row."""
-    firsts, seconds = [np.zeros(0, int)], [np.zeros(0, int)]
-    for _, cells in rows_by_length(starts):
-        for step in range(1, min(cells.shape[1], reach + 1)):
-            firsts.append(cells[:, :-step].ravel())
-            seconds.append(cells[:, step:].ravel())
-    return np.concatenate(firsts), np.concatenate(seconds)
 
 
 def position_shares(slots: Ints) -> Floats:

@@ -54,7 +54,8 @@ class Voices:
         """The voices of the (J,) chosen people. Questions and people keep their numbers."""
         kept = chosen[self.people]
         arrays = self.people[kept], self.ahead[kept], self.stated[kept]
-        return Voices(self.n_people, self.n_pairs, offsets_of(kept)[self.starts], *arrays)
+        starts = offsets_of(kept.astype(np.int64))[self.starts]
+        return Voices(self.n_people, self.n_pairs, starts, *arrays)
 
     def questions_of(self, people: Ints, most: int) -> Ints:
         """Up to `most` of the questions that any of these people answered, evenly spread."""
