@@ -9,7 +9,7 @@ import numpy as np
 from lacpaper.lattice.scores import Scores
 from lacpaper.lattice.subsets import count, halves, lowest, rows_before, table_rows
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inlined, kernel
 
 
 @kernel
@@ -23,9 +23,10 @@ def sums(scores: Scores, margin: float, log_totals: Floats, at: Floats, ahead: F
     size = cells.shape[1]
     full, half = (1 << size) - 1, size // 2
     row_of, queue = np.full(full + 1, -1, np.int32), np.empty(full + 1, np.int32)
+    kept = np.empty(full + 1, np.int32)  # For each state in the queue, the items worth placing.
     before, mass = np.empty(full + 1), np.empty(full + 1)
     tables, flows = np.empty((table_rows(size), size)), np.empty((table_rows(size), size))
-    edges, flow = np.empty(size), np.empty(size)
+    edges = np.empty(size)
     for i in range(len(pairs)):
         _tabulate(pairs[i], tables)
         state, floor = 0, margin
@@ -41,13 +42,17 @@ def sums(scores: Scores, margin: float, log_totals: Floats, at: Floats, ahead: F
         queue[0], before[0], mass[0], head, length = 0, 0.0, 1.0, 0, 1
         while head < length:
             state, free = queue[head], full ^ queue[head]
-            before[head] += np.log(mass[head])
-            _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
+            if mass[head] > 1:
+                before[head] += np.log(mass[head])
+            if free:
+                _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
+            heavy = 0
+            for x in range(size):
+                heavy |= (before[head] + edges[x] >= floor) << x
+            kept[head] = free = free & heavy
             while free:
                 x, free = lowest(free), free & (free - 1)
                 weight, following = before[head] + edges[x], state | (1 << x)
-                if weight < floor:
-                    continue
                 row = row_of[following]
                 if row < 0:
                     row_of[following], queue[length] = length, following
@@ -64,40 +69,38 @@ def sums(scores: Scores, margin: float, log_totals: Floats, at: Floats, ahead: F
         flows.fill(0.0)
         mass[length - 1] = 1.0
         for head in range(length - 2, -1, -1):
-            state, free, through = queue[head], full ^ queue[head], 0.0
-            low, high = halves(free, half)
-            _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
-            for x in range(size):
-                flow[x] = 0.0
-            while free:
-                x, free = lowest(free), free & (free - 1)
-                weight, row = before[head] + edges[x], row_of[state | (1 << x)]
-                if weight >= floor and row >= 0 and mass[row] > 0:
-                    flow[x] = mass[row] * np.exp(weight - before[row])
-                    through += flow[x]
-                    flows[low, x] += flow[x]
-                    flows[high, x] += flow[x]
-            mass[head] = through
-            for table in range(starts[i], starts[i + 1]):
-                place = count(state & masks[table])
-                for x in range(size):
-                    at[table, place, x] += flow[x] * (masks[table] >> x & 1)
+            state, left, mass[head] = queue[head], np.int64(kept[head]), 0.0
+            if left:
+                _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
+            low, high = halves(full ^ state, half)
+            while left:
+                x, left = lowest(left), left & (left - 1)
+                row = row_of[state | (1 << x)]
+                if mass[row] > 0:
+                    flow = mass[row] * np.exp(before[head] + edges[x] - before[row])
+                    mass[head] += flow
+                    flows[low, x] += flow
+                    flows[high, x] += flow
+                    for table in range(starts[i], starts[i + 1]):
+                        if masks[table] >> x & 1:
+                            at[table, count(state & masks[table]), x] += flow
         _pair_chances(flows, ahead[i])
         for row in range(length):
             row_of[queue[row]] = -1
 
 
-@kernel
+@inlined
 def _edges(
     cells: Floats, masks: Ints, first: int, last: int, tables: Floats, state: int, edges: Floats
 ) -> None:
     """Fill (R,) `edges` with the score of placing each free item next."""
     size = len(edges)
     low, high = halves(((1 << size) - 1) ^ state, size // 2)
+    place = count(state)
     for x in range(size):
-        edges[x] = tables[low, x] + tables[high, x]
-    for table in range(first, last):
-        place = min(count(state & masks[table]), size - 1)
+        edges[x] = tables[low, x] + tables[high, x] + cells[first, place, x]
+    for table in range(first + 1, last):
+        place = count(state & masks[table])
         for x in range(size):
             edges[x] += cells[table, place, x]
 

@@ -126,7 +126,7 @@ class Posterior:
             lapses = totals[sweep.LAPSES].sum() + imagined * constants.LAPSE_CHANCE
             self.lapse = float(lapses / (self.data.counts[ballots].sum() + imagined))
             self.tree.learn()
-            if self.meetings:
+            if self.meetings and self.meetings.closeness:
                 self.meetings.learn()
         self._refit_worths()
 
