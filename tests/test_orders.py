@@ -148,7 +148,9 @@ def test_predictions_with_habits_sum_to_one(exact_items, error, monkeypatch):
     part.skills[:] = 1.0
     part.expect(fitting.slips)
     totals = np.exp(part.predictions(fitting.slips)[data.annotators == 0]).sum(axis=0)
-    np.testing.assert_allclose(totals, 1, atol=error)
+    # The normaliser of long lists is meant only for the skills that the annotator may have.
+    plausible = fitting.skills.beliefs[0] > 1e-6
+    np.testing.assert_allclose(totals if exact_items else totals[plausible], 1, atol=error)
 
 
 def test_patterns_of_ties_follow_the_annotators_other_ballots():
