@@ -18,13 +18,14 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 
 import lacpaper
 from lacpaper import metrics, style
 from lacpaper.teaching import running_example, say, show, table
 
 PROBLEMS, ANNOTATORS = 200, 20
-BUDGETS = [2, 3, 4, 5, 7, 9, 12]  # Rankings a problem, on average, after each round.
+BUDGETS = [2, 3, 4, 5, 7, 9, 12]  # Rankings per problem, on average, after each round.
 CROWDS = {
     "The paper's": {"kind": "paper"},
     "Mallows": {"kind": "mallows"},
@@ -43,10 +44,10 @@ SMALL_RISE = 0.02  # In the mean confidence, for one more ranking of each proble
 #
 # $$d = \sum_{a \text{ placed ahead of } b} (1 - p_{ab}).$$
 #
-# Doubt that has survived many rankings is unlikely to yield to one more. So if a problem has $n$
-# rankings, `next_votes` values another at $d / (n + 1)$, and hands out rankings in that order. A
-# very doubtful problem can get several. In the running example, suppose that only a1, a3 and a4
-# have worked so far.
+# If a problem has $n$ rankings, one more will be a share $1 / (n + 1)$ of all that it then has. As
+# a rule of thumb, it removes doubt in proportion to that share. So `next_votes` values it at
+# $d / (n + 1)$, and hands out rankings in that order. A very doubtful problem can get several. In
+# the running example, suppose that only a1, a3 and a4 have worked so far.
 
 # %%
 votes, truth, orders = running_example()
@@ -58,7 +59,8 @@ doubt = so_far.problems.set_index("problem")["doubt"]
 table(
     asked.to_frame().join(doubt).join(orders[["a1", "a3", "a4"]]),
     digits=1,
-    caption=f"Where the next six rankings would go. The mean doubt is {doubt.mean():.1f}.",
+    caption=f"Where the next six rankings would go. Over all {len(doubt)} problems, the mean doubt "
+    f"is {doubt.mean():.1f}.",
     name="annotation-budget-next",
 )
 
@@ -131,12 +133,12 @@ def panels():
     fig, axes = plt.subplots(-(-len(CROWDS) // 2), 2, figsize=(5.6, 5), sharex=True)
     for ax, name in zip(axes.flat, CROWDS, strict=False):
         ax.set(title=name, xticks=BUDGETS)
-    fig.supxlabel("Rankings a problem, on average", size="medium")
+    fig.supxlabel("Rankings per problem, on average", size="medium")
     fig.supylabel("Pairs in the right order (%)", size="medium")
     return fig, dict(zip(CROWDS, axes.flat, strict=False))
 
 
-looks = [style.line("borda"), style.line("lac+") | {"ls": "--", "mfc": "white"}, style.line("lac+")]
+looks = [style.line("borda"), style.line("lac+"), {"color": style.INDIGO, "marker": "o", "ms": 4}]
 fig, axes = panels()
 for name, ax in axes.items():
     for plan, look in zip(plans, looks, strict=True):
@@ -145,22 +147,22 @@ fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=3,
 show(
     fig,
     alt="The share of pairs in the right order against the budget, for three plans on each crowd.",
-    caption="The gap between Borda and even LAC+ is what a better method buys. The gap between the "
-    "two LAC+ curves is what better spending buys.",
+    caption="The gap between the two even plans is what a better method buys. The gap between "
+    "the two LAC+ curves is what better spending buys.",
     name="annotation-budget-curves",
 )
 table(
     curves[BUDGETS[:4]].rename_axis(columns=None),
     digits=1,
     caption=f"Pairs in the right order, in %, averaged over {len(SEEDS)} seeds. Each column is a "
-    "budget, in rankings a problem.",
+    "budget, in rankings per problem.",
     name="annotation-budget-table",
 )
 early = runs[runs["budget"].isin(BUDGETS[1:4])].groupby(["plan", "crowd", "seed"])["right"].mean()
 by_method = 100 * (early["LAC+, even"] - early["Borda, even"])
 by_plan = 100 * (early["LAC+, doubt-led"] - early["LAC+, even"])
 say(f"""
-    From {BUDGETS[1]} to {BUDGETS[3]} rankings a problem, using LAC+ in place of Borda changes the
+    From {BUDGETS[1]} to {BUDGETS[3]} rankings per problem, using LAC+ in place of Borda changes the
     share of right pairs by {by_method.mean():+.1f} points on average. Spending by doubt changes it
     by a further {by_plan.mean():+.1f}, and is ahead in {(by_plan > 0).sum()} of the {len(by_plan)}
     runs.
@@ -170,18 +172,51 @@ say(f"""
 # ## What would more rankings buy?
 #
 # In real work you cannot draw these curves, because you have no truth. But the total doubt, divided
-# by the number of pairs, estimates the share $e$ of pairs that are wrong today. And with $g$ times
-# the rankings, the noise in their average falls by $\sqrt g$. What that does to $e$ depends on how
-# people err. If they misplace items of a definite order, every pair has a margin, which grows to
-# $\sqrt g$ times as many standard errors. If they see each item's worth through noise, some pairs
-# are nearly level and stay in doubt much longer. The two cases give
+# by the number of pairs, estimates the share $e$ of pairs that are wrong today. With $g$ times the
+# rankings, the noise in their average falls by $\sqrt g$. What that does to $e$ depends on how
+# people err, and LAC+ has two stories of that.
 #
-# $$e(g) = \Phi\big(\sqrt g\; \Phi^{-1}(e)\big) \qquad \text{and} \qquad
-# e(g) = \frac{1}{\pi} \arctan \frac{\tan \pi e}{\sqrt g},$$
+# **Orders.** People misplace the items of a definite order, so every pair has a clear margin. The
+# pair comes out wrong when the noise exceeds that margin. If the margin is $z$ standard errors,
+# $e = \Phi(-z)$, where $\Phi$ is the Normal distribution function. With $g$ times the rankings it
+# is $\sqrt g\,z$ standard errors, so
 #
-# where $\Phi$ is the Normal distribution function. A few rankings can hardly tell the cases apart,
-# so `forecast` averages them. We make a forecast after the second round of the even plan, and
-# compare it with what the later rounds brought.
+# $$e(g) = \Phi\big(\sqrt g\; \Phi^{-1}(e)\big).$$
+#
+# **Worths.** People see each item's worth through noise. The gaps between worths are themselves
+# Normal, so some are nearly 0 and stay in doubt for a long time. A pair is wrong when the gap, and
+# the gap plus the noise, differ in sign. If the noise is $\sigma$ times as wide as the gaps, that
+# has the chance $e = \arctan(\sigma) / \pi$. Dividing $\sigma$ by $\sqrt g$ gives
+#
+# $$e(g) = \frac{1}{\pi} \arctan \frac{\tan \pi e}{\sqrt g}.$$
+
+# %% tags=["hide-input"]
+today, growth = 0.15, np.linspace(1, 6, 51)
+falls = {
+    "Orders": norm.cdf(np.sqrt(growth) * norm.ppf(today)),
+    "Worths": np.arctan(np.tan(np.pi * today) / np.sqrt(growth)) / np.pi,
+}
+fig, ax = plt.subplots(figsize=(4.6, 2.8))
+ax.plot(growth, 100 * falls["Orders"], color=style.BLUE, label="Orders")
+ax.plot(growth, 100 * falls["Worths"], color=style.ORANGE, ls="--", label="Worths")
+ax.set(xlabel="Times the rankings so far, $g$", ylabel="Pairs wrong (%)", ylim=(0, None))
+ax.legend()
+show(
+    fig,
+    alt="Two falling curves from the same start. The one for orders falls much faster.",
+    caption=f"From {today:.0%} wrong, {growth[-1]:.0f} times the rankings leave "
+    f"{falls['Orders'][-1]:.1%} in one story and {falls['Worths'][-1]:.1%} in the other.",
+    name="annotation-budget-stories",
+)
+
+# %% [markdown]
+# If the votes clearly favour the orders story, `forecast` uses its curve. Otherwise it averages the
+# two, because a few rankings per problem cannot rule that story out. More rankings also show who
+# the good annotators are, which makes every ranking more useful, so `forecast` raises $g$ a little
+# while their abilities are in doubt.
+#
+# We make a forecast after the second round of the even plan, and compare it with what the later
+# rounds brought.
 
 # %%
 evenly = runs[runs["plan"] == "LAC+, even"].set_index(["crowd", "seed", "budget"])
@@ -202,7 +237,8 @@ fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 show(
     fig,
     alt="On each crowd, the forecast share of right pairs beside the share that was reached.",
-    caption="The forecast saw neither the truth nor any later ranking.",
+    caption="The forecast saw neither the truth nor any later ranking. Its first point is an "
+    "estimate too, so the two curves need not start together.",
     name="annotation-budget-forecast",
 )
 misses = (promised - 100 * evenly["right"]).dropna()
@@ -215,9 +251,10 @@ say(f"""
 # %% [markdown]
 # ## When to stop
 #
-# An obvious rule is to stop when a round barely raises the mean confidence. But confidence is the
-# chance that a whole order is right, and with a weak crowd it creeps up from near zero. A small
-# rise can mean that the work is done, or that it has hardly begun.
+# An obvious rule is to stop when one more ranking of each problem raises the mean confidence by
+# less than some small amount (`SMALL_RISE`, above). But confidence is the chance that a whole order
+# is right, and with a weak crowd it creeps up from near zero. A small rise can mean that the work
+# is done, or that it has hardly begun.
 #
 # A better rule starts from what you need. Choose a target for the share of right pairs. After each
 # round, `votes_needed(target)` solves $1 - e(g) = \text{target}$ for $g$, and gives the number of
@@ -249,8 +286,8 @@ outcome = stops.groupby(["crowd", "rule"], sort=False)[["rankings", "right (%)"]
 table(
     outcome.unstack("rule", sort=False).swaplevel(axis=1).sort_index(axis=1),
     digits=1,
-    caption=f"The rankings a problem at which each rule stops, and the pairs then in the right "
-    f"order. A run in which a rule never fires ends at {BUDGETS[-1]}.",
+    caption=f"The rankings per problem at which each rule stops, and the pairs then in the right "
+    f"order, as means over the seeds. A run in which a rule never fires ends at {BUDGETS[-1]}.",
     name="annotation-budget-stopping",
 )
 sentences = []
@@ -259,7 +296,7 @@ for label, ended in stops.groupby("rule"):
     sentences.append(
         f"The {label.lower()} rule fires in {len(right)} of {len(ended)} runs"
         + f", with between {right.min():.0f}% and {right.max():.0f}% of pairs right" * any(right)
-        + f", and spends {ended['rankings'].mean():.1f} rankings a problem on average."
+        + f", and spends {ended['rankings'].mean():.1f} rankings per problem on average."
     )
 short = 100 * TARGET - stops.query("rule == 'Target' and stopped")["right (%)"]
 if (short > 0).any():
@@ -285,7 +322,7 @@ say(" ".join(sentences))
 #
 # ## Summary
 #
-# - Start with two or three rankings a problem, so that annotators can be compared with each other.
+# - Start with three rankings per problem, so that annotators can be compared with each other.
 # - Spend the rest in rounds, on the problems that `next_votes` names.
 # - Choose a target beforehand, and stop when `votes_needed` says that it is reached.
 #
@@ -309,7 +346,7 @@ assert abs(2 + (good[:, 0] != good[:, 1]).mean() - 2.32) < 0.005
 # %% [markdown]
 # ### Exercise 2: choose the people (code)
 #
-# Our plans take whoever is next in the queue. On a Mallows crowd, buy three rankings a problem,
+# Our plans take whoever is next in the queue. On a Mallows crowd, buy three rankings per problem,
 # then two more from the two annotators with the highest `ability`. Compare that with five rankings
 # from the queue.
 
@@ -324,4 +361,4 @@ chosen = lacpaper.aggregate(crowd.frame[(turns < 3) | crowd.frame["annotator"].i
 queued = reveal(crowd, turns, np.full(PROBLEMS, 5))
 scores = [metrics.position_accuracy(r.rankings, crowd.truth) for r in (chosen, queued)]
 assert scores[0] > scores[1]
-print(f"chosen people {scores[0]:.1%}, the queue {scores[1]:.1%}")
+print(f"Items in the right position: chosen people {scores[0]:.1%}, the queue {scores[1]:.1%}")

@@ -16,8 +16,9 @@
 # - why thousands of votes on a few prompts are worth far fewer independent ones;
 # - how to audit a judge, whether a person or a model.
 #
-# **What you need:** the Bradley-Terry model from [the classical answers](classical_answers.ipynb),
-# and the idea of a 95% confidence interval.
+# **What you need:** [Kendall's tau](classical_answers.ipynb), the Bradley-Terry model from
+# [the baselines](baselines.ipynb#bradleyterry-give-each-item-a-strength), and
+# [confidence intervals](table_3.ipynb#the-lead).
 
 # %%
 import matplotlib.pyplot as plt
@@ -39,6 +40,21 @@ def board_of(votes, method="bradley-terry", control=None):
 
 # %% [markdown]
 # ## A win rate depends on whom you met
+#
+# The obvious way to rank models is by the share of their battles that they won. That is fair only
+# if all of them met equally strong opponents. A *rating* allows for the opponents, through the
+# Bradley-Terry model. Each item $a$ has a strength $\theta_a$, and
+#
+# $$P(a \text{ beats } b) = \frac{1}{1 + e^{-(\theta_a - \theta_b)}}.$$
+#
+# The *log odds* of a chance $p$ are $\operatorname{logit} p = \ln\frac{p}{1 - p}$, so the model
+# says that the log odds of a win are the gap $\theta_a - \theta_b$. A tie counts as half a win.
+#
+# The fit moves the strengths until each item's expected wins, against the opponents that it really
+# met, equal its actual wins. An unbeaten item would need an infinite strength, so each item also
+# plays one imaginary draw, shared among those opponents. The rating is the strength on the *Elo
+# scale* of chess, $1000 + 400\,\theta / \ln 10$, on which a lead of 400 points means odds of ten to
+# one.
 #
 # Here are four made-up players on a ladder, where each meets only its neighbours. Every player
 # beats the one below more often than not, so the order is plain: kite, lark, moth, newt.
@@ -63,20 +79,20 @@ by_rate = ", ".join(standing["win rate"].sort_values(ascending=False).index)
 say(f"By win rate the order is {by_rate}. By rating it is {', '.join(standing.index)}.")
 
 # %% [markdown]
-# The rating comes from the Bradley-Terry model. Each item $a$ has a strength $\theta_a$, and
-#
-# $$P(a \text{ beats } b) = \frac{1}{1 + e^{-(\theta_a - \theta_b)}}.$$
-#
-# A tie counts as half a win. The fit moves the strengths until each item's expected wins, against
-# the opponents that it really met, equal its actual wins. An unbeaten item would need an infinite
-# strength, so each item also plays one imaginary draw, shared among those opponents. Strengths are
-# shown on the *Elo scale* of chess, $1000 + 400\,\theta / \ln 10$, on which a lead of 400 points
-# means odds of ten to one.
+# Moth's win rate is high because half of its games are against newt, the weakest. Lark's is low
+# because half of its games are against kite, the strongest.
 #
 # ## Six models, judged by people and by GPT-4
 #
 # In MT-Bench (Zheng et al., 2023), people compared the answers of six models, and GPT-4 was asked
-# about the same answers. We make a board from each.
+# about the same answers. We make a board from each. Both are Bradley-Terry ratings. For the people
+# we use the default method, LAC+, whose only effect here is to give less weight to anybody who is
+# clearly careless.
+#
+# A rating's *standard error* is how far it would typically move if the votes were collected again,
+# and its 95% interval is about two standard errors either way. To turn that into a range of ranks,
+# `leaderboard` draws about a thousand plausible sets of ratings, ranks the models in each set, and
+# keeps the middle 95% of each model's ranks.
 
 # %%
 mtbench = datasets.mtbench()
@@ -120,8 +136,7 @@ for judge, board in boards.items():
 table(
     pd.DataFrame(columns).loc[models].rename_axis("model"),
     digits=0,
-    caption="A model could hold any rank in its range. It is surely behind only those models whose "
-    "whole interval is above its own.",
+    caption="Each model's rating, and the range of ranks that it could hold.",
     name="leaderboard-mtbench-table",
 )
 tau = boards["People"]["rating"].corr(boards["GPT-4"]["rating"], "kendall")
@@ -145,9 +160,12 @@ say(f"""
 #
 # $$1 + (m - 1)\,\rho.$$
 #
-# With $m = 25$, even $\rho = 0.1$ gives 3.4. `leaderboard` estimates the effect from the votes, for
-# shared prompts and for shared judges, and uses Student's $t$ when there are few of either. To see
-# what it does, we hide the prompts and the judges from it.
+# If $\rho = 0$ the factor is 1. If $\rho = 1$ it is $m$: all the votes on a prompt say the same,
+# and count as one. With $m = 25$, even $\rho = 0.1$ gives 3.4.
+#
+# `leaderboard` estimates the effect from the votes, for shared prompts and for shared judges. When
+# there are few of either, the estimate is itself uncertain, so the interval is widened further
+# (by Student's $t$ distribution). To see what all this does, we hide the prompts and the judges.
 
 # %%
 llmfao = datasets.llmfao()
@@ -172,7 +190,8 @@ show(
 # %% [markdown]
 # Which intervals are right? We have no truth, but we can split the prompts in two and make a board
 # from each half. If the halves' intervals have half-widths $w_1$ and $w_2$, the two ratings of a
-# model should differ by more than $\sqrt{w_1^2 + w_2^2}$ about 5% of the time.
+# model should differ by more than $\sqrt{w_1^2 + w_2^2}$ about 5% of the time, because the
+# variances of independent estimates add.
 
 
 # %%
@@ -213,10 +232,15 @@ say(f"""
 # + o_j\,x_\text{own}.$$
 #
 # Here $x_\text{first}$ is $+1$ if $a$ was shown first and $-1$ if $b$ was, and $x_\text{own}$ says
-# in the same way which answer, if either, the judge wrote. The sharpness $s_j$ matters: without it,
-# a keen judge whose own answers really are the best would look vain. Each liking is reported as the
-# chance of picking that side when the two answers are otherwise equal, so 50% is fair. We pool the
-# people, and set the machines beside them.
+# in the same way which answer, if either, the judge wrote. So $f_j$ is the judge's *position bias*,
+# and $o_j$ is its *self-preference*.
+#
+# The factor $s_j$ says how consistently the judge picks the stronger model. Without it, a
+# consistent judge that is also the strongest model would pick itself more often than the other
+# judges do, and that would be mistaken for self-preference.
+#
+# Each bias is reported as the chance of picking that side when the two answers are otherwise equal,
+# so 50% is fair. We pool the people, and set the machines beside them.
 
 
 # %%
@@ -244,8 +268,8 @@ machines = {name: board_of(votes) for name, votes in llmfao.machines.groupby("an
 taus = {name: board["rating"].corr(crowd["rating"], "kendall") for name, board in machines.items()}
 say(f"""
     On LLMFAO, the board from GPT-4's votes agrees with the crowd's with a tau of
-    {taus["gpt-4"]:.2f}, and the board from GPT-3's with {taus["gpt-3"]:.2f}. A liking for its own
-    answers is measured against the other judges, so it cannot show which of them is right.
+    {taus["gpt-4"]:.2f}, and the board from GPT-3's with {taus["gpt-3"]:.2f}. Self-preference
+    is measured against the other judges, so it cannot show which of them is right.
 """)
 
 # %% [markdown]
@@ -289,9 +313,12 @@ say(f"""
 leaders = [board.index[board["best_rank"] == 1].tolist() for board in boards.values()]
 asked = people.next_votes(100)[["left", "right"]].apply(sorted, axis=1).map(" against ".join)
 vain = swayed["MT-Bench", "gpt-4", "own answers"]
+first_shown = found.loc[("LLMFAO", "gpt-4", "first shown"), "estimate"]
+choice = f"only {leaders[0][0]} could be first: take it"
+if len(leaders[0]) > 1:
+    choice = f"{' or '.join(leaders[0])} could be first: ask for more votes"
 say(f"""
-    - **Which model?** On MT-Bench, the people's votes leave {" or ".join(leaders[0])} in first
-      place{", and nobody else: take it" if len(leaders[0]) == 1 else ": ask for more votes"}. On
+    - **Which model?** By the people's votes on MT-Bench, {choice}. On
       LLMFAO, {len(contenders)} models could be first, so publish the ranges of ranks, and spend the
       next money on new prompts rather than on more votes for the old ones.
     - **Can GPT-4 judge?** Its board of the six models agrees with the people's with a tau of
@@ -299,7 +326,8 @@ say(f"""
       {"does" if vain else "does not clearly"} favour its own answers on MT-Bench
       ({found.loc[("MT-Bench", "gpt-4", "own answers"), "estimate"]:.0f}%).
       {"Keep people for the battles that it takes part in. " * bool(vain)}
-      Show it every pair both ways round.
+      On LLMFAO it picks the first of two equal answers {first_shown:.0f}% of the time. Showing it
+      every pair both ways round cancels any such bias.
     - **What next?** Of the next 100 votes on MT-Bench, `next_votes` would spend
       {asked.value_counts().iloc[0]} on {asked.mode()[0]}.
 """)
@@ -317,7 +345,7 @@ say(f"""
 #
 # - Rate each item against the opponents that it met. A win rate rewards an easy schedule.
 # - Publish intervals and ranges of ranks, and keep each vote's prompt and judge in the file.
-# - Measure a judge's likings before you rely on it.
+# - Measure a judge's biases before you rely on it.
 #
 # ## Exercises
 #

@@ -7,8 +7,8 @@
 # # Marking by comparison
 #
 # It is hard to say whether an essay deserves 62 or 68, and much easier to say which of two essays
-# is better. *Comparative judgement* marks a class in that way: judges see two scripts at a time,
-# and the marks come from all their choices together.
+# is better. *Comparative judgement* marks a class in that way: judges see two *scripts* (pieces
+# of students' work) at a time, and the marks come from all their choices together.
 #
 # Davies, Alcock and Jones (2020) asked students to summarise a proof, and had experts compare the
 # summaries in pairs. We take the place of the examiner. Suppose that the best quarter are to get a
@@ -29,11 +29,12 @@ import pandas as pd
 
 import lacpaper
 from lacpaper import datasets, plots, style
-from lacpaper.experiments.buying import Replayed, Simulated, collect, tau_of
+from lacpaper.experiments.buying import Replayed, Simulated, collect, tau_of, with_an_oracle
 from lacpaper.teaching import say, show, table
 
 DISTINCTIONS = 0.25  # The share of the class.
 TARGET = 0.9  # The share of pairs of scripts that should be in the right order.
+SPREAD = 1.7  # The standard deviation of the simulated scripts' strengths.
 SEEDS = range(3)
 TOTALS = [200, 400, 600, 800, 1000, 1200, 1500]  # Votes bought so far, after each round.
 
@@ -41,7 +42,8 @@ TOTALS = [200, 400, 600, 800, 1000, 1200, 1500]  # Votes bought so far, after ea
 # ## From comparisons to marks
 #
 # All the scripts form one list, and each vote is about two of them. The leaderboard gives each
-# script a rating, which is its mark.
+# script a rating, which is its mark, and the range of ranks that it could hold. A distinction is
+# safe if that whole range lies within the best quarter of the class.
 
 # %%
 votes = datasets.cj("Davies2020a").frame
@@ -50,26 +52,27 @@ marks = result.leaderboard()
 
 # %% tags=["hide-input"]
 places = round(DISTINCTIONS * len(marks))
-boundary = marks["rating"].iloc[places - 1 : places + 1].mean()
-above, below = marks["rating_low"] > boundary, marks["rating_high"] < boundary
+above, below = marks["worst_rank"] <= places, marks["best_rank"] > places
 sides = {
-    "Surely above": (above, style.BLUE, "^"),
+    "Surely a distinction": (above, style.BLUE, "^"),
     "In doubt": (~above & ~below, style.ORANGE, "o"),
-    "Surely below": (below, style.GREY, "v"),
+    "Surely not": (below, style.GREY, "v"),
 }
-fig, ax = plt.subplots(figsize=(5.6, 3.6))
+fig, (left, right) = plt.subplots(1, 2, figsize=(6.4, 3.6))
 for label, (chosen, colour, marker) in sides.items():
-    some = marks[chosen]
-    ax.vlines(some["rank"], some["rating_low"], some["rating_high"], color=colour, lw=0.6)
-    ax.plot(some["rank"], some["rating"], marker, color=colour, ms=3, label=label)
-ax.axhline(boundary, color=style.BLACK, lw=1, ls="--", label="Boundary")
-ax.set(xlabel="Rank of the script", ylabel="Rating, with its 95% interval")
-ax.legend()
+    if len(some := marks[chosen]):
+        left.vlines(some["rank"], some["rating_low"], some["rating_high"], color=colour, lw=0.6)
+        left.plot(some["rank"], some["rating"], marker, color=colour, ms=3, label=label)
+        right.vlines(some["rank"], some["best_rank"], some["worst_rank"], color=colour, lw=0.6)
+right.axhline(places + 0.5, color=style.BLACK, lw=1, ls="--", label="Boundary")
+left.set(xlabel="Rank of the script", ylabel="Rating, with its 95% interval")
+right.set(xlabel="Rank of the script", ylabel="Ranks that it could hold", ylim=(len(marks) + 3, -2))
+fig.legend(loc="outside upper center", ncols=4, columnspacing=1, handletextpad=0.3)
 show(
     fig,
-    alt="Every script's rating and interval, from best to worst, with the boundary for a "
-    "distinction as a horizontal line.",
-    caption="A script is in doubt if its interval crosses the boundary for a distinction.",
+    alt="Every script from best to worst. Left, its rating and interval. Right, its range of "
+    "ranks, with the boundary for a distinction as a horizontal line.",
+    caption="A script is in doubt if its range of ranks crosses the boundary for a distinction.",
     name="marking-marks",
 )
 width = (marks["rating_high"] - marks["rating_low"]).median() / 2
@@ -77,7 +80,7 @@ say(f"""
     There are {len(marks)} scripts, {len(result.annotators)} judges and {len(votes) // 2:,} votes,
     so a script was seen about {marks["n_votes"].mean():.0f} times. The ratings have a standard
     deviation of {marks["rating"].std():.0f} points, and a typical one is known to within
-    {width:.0f} either way.
+    {width:.0f} either way. That makes {above.sum() or "none"} of the {places} distinctions safe.
 """)
 
 # %% [markdown]
@@ -91,7 +94,8 @@ say(f"""
 # which this field calls *scale separation reliability*. It trusts the model's standard errors, so
 # we check it in a way that does not. Split the judges in two, mark the class from each half, and
 # find the correlation $r$ between the two sets of marks. That is the reliability of half the
-# judges. The Spearman-Brown formula, $2r / (1 + r)$, turns it into that of all of them.
+# judges. Doubling the judges halves the variance of the errors, which turns $r$ into
+# $2r / (1 + r)$. This is the *Spearman-Brown formula*.
 
 # %%
 errors = (marks["rating_high"] - marks["rating_low"]) / (2 * 1.96)
@@ -123,20 +127,24 @@ flagged = (result.annotators["flag"] != "").sum()
 say(f"""
     The standard errors give a reliability of {separation:.2f}. The halves correlate at {r:.2f} on
     average, which gives {2 * r / (1 + r):.2f}. LAC+ flags {flagged or "none"} of the judges as
-    guessing or reversed. For {swayed or "none"} of the {len(first)} whose screens were recorded,
-    the audit shows a liking for one side; chance alone would do that to one judge in twenty.
+    guessing or reversed. For {len(first)} of the judges, the file says which script was on the
+    left. The [audit](leaderboard.ipynb#auditing-the-judges) finds a position bias in
+    {swayed or "none"} of them; chance alone would do that to one judge in twenty.
 """)
 
 # %% [markdown]
 # ## Choosing the pairs
 #
-# A vote between the best script and the worst tells us nothing, because we know how it will go. If
-# one script wins with chance $p$, the *Fisher information* of the vote is $p(1 - p)$, which is
-# greatest between equals. If the gap between the two now has variance $v$, the vote reduces it to
+# A vote between the best script and the worst tells us nothing, because we know how it will go. We
+# can put a number on that. The *precision* of an estimate is one over its variance, and a vote's
+# *Fisher information* is what it adds to the precision of the gap $\theta_a - \theta_b$ between two
+# strengths. If one script wins with chance $p$, the information is $p(1 - p)$. That is $1/4$
+# between equals, and nearly 0 in a mismatch. So a gap that has the variance $v$ now is left with
+# the variance
 #
 # $$\frac{1}{1/v + p(1 - p)},$$
 #
-# whoever wins. So the worth of a vote can be worked out before it is cast. `next_votes` does that
+# whoever wins, and the value of a vote can be worked out before it is cast. `next_votes` does that
 # for every pair, counting also what the vote says about other gaps that are still in doubt. It
 # takes the best pair, treats that vote as cast, and repeats.
 #
@@ -144,11 +152,15 @@ say(f"""
 # a test on people we need a study in which nearly any pair that we ask for was really judged. Clark
 # et al. (2018) have one, of 82 photographs. We keep a third of its judges apart to stand for the
 # truth, and buy the others' votes one round at a time.
+#
+# How much could any plan save? In the simulation we can ask an *oracle*, an imaginary helper who
+# knows the truth. For every vote it finds each of the two scripts an exact equal of known strength,
+# so that the vote carries the full $1/4$. No real plan can do that.
 
 # %%
 photographs = datasets.cj("Clark2018_Study2").frame
 markets = {
-    "Simulated scripts": lambda seed: Simulated(items=100, spread=1.7, seed=seed),
+    "Simulated scripts": lambda seed: Simulated(items=100, spread=SPREAD, seed=seed),
     "Real votes, replayed": lambda seed: Replayed(photographs, seed),
 }
 rows = []
@@ -159,6 +171,9 @@ for name, make in markets.items():
             rounds = collect(market, totals, chosen=plan == "Chosen")
             for total, so_far in zip(totals, rounds, strict=True):
                 rows.append((name, plan, total, tau_of(so_far, market)))
+        if isinstance(market, Simulated):
+            best = zip(TOTALS[:-2], with_an_oracle(market, TOTALS[:-2], seed), strict=True)
+            rows += [(name, "Oracle's", total, tau) for total, tau in best]
 runs = pd.DataFrame(rows, columns=["market", "plan", "votes", "tau"])
 
 # %% tags=["hide-input"]
@@ -166,19 +181,20 @@ means = runs.groupby(["market", "plan", "votes"], sort=False)["tau"].mean()
 looks = {
     "Random": {"color": style.GREY, "marker": "s", "ls": "--"},
     "Chosen": {"color": style.BLUE, "marker": "o"},
+    "Oracle's": {"color": style.BLACK, "ls": ":"},
 }
 fig, axes = plt.subplots(1, 2, figsize=(5.6, 3.2), sharey=True)
 for ax, name in zip(axes, markets, strict=True):
-    for plan, look in looks.items():
-        ax.plot(means.xs((name, plan)), label=f"{plan} pairs", **look)
+    for plan, curve in means[name].groupby("plan", sort=False):
+        ax.plot(curve.droplevel("plan"), label=f"{plan} pairs", **looks[plan])
     ax.set(title=name, xlabel="Votes")
 axes[0].set_ylabel("Kendall's tau with the truth")
 axes[0].legend()
 show(
     fig,
-    alt="Tau against the number of votes, for random and for chosen pairs, in two panels.",
-    caption=f"Means over {len(SEEDS)} seeds. Both plans start from the same {TOTALS[0]} random "
-    "votes. The saving is the horizontal distance between the curves.",
+    alt="Tau against the number of votes, for random, chosen and the oracle's pairs.",
+    caption=f"Means over {len(SEEDS)} seeds. Both real plans start from the same {TOTALS[0]} "
+    "random votes. The saving is the horizontal distance between the curves.",
     name="marking-chosen",
 )
 sentences = []
@@ -193,10 +209,32 @@ for name in markets:
 say(" ".join(sentences))
 
 # %% [markdown]
-# There is a catch. A script that was lucky early on is sent against other lucky scripts, which
-# hides its luck, so ratings from chosen pairs lie too far apart (Bramley, 2015). The order is not
-# harmed, but the reliability looks better than it is. The leaderboard notices that near rivals met,
-# says so in its notes, and widens its intervals towards the middle.
+# A few seeds give only a rough figure, and
+# [the manual](../book/manual_leaderboard.md#how-well-it-does) has it over many.
+#
+# The saving depends on how much the scripts differ. A random pair carries, on average, some share
+# of the $1/4$ that a pair of equals would. Where the scripts are alike, that share is already high,
+# and choosing has little left to gain.
+
+# %% tags=["hide-input"]
+gaps = np.sqrt(2) * np.random.default_rng(0).normal(size=100_000)
+chances = {spread: 1 / (1 + np.exp(-spread * gaps)) for spread in (0.5, 1.0, 1.7, 2.5)}
+shares = pd.Series({spread: 100 * (p * (1 - p)).mean() / 0.25 for spread, p in chances.items()})
+table(
+    shares.rename_axis("spread of the strengths").rename(index=str).to_frame("information (%)"),
+    digits=0,
+    caption="The mean information of a random pair, as a share of that of a pair of equals. It is "
+    "roughly the share of the random votes that an oracle would need.",
+    name="marking-information",
+)
+
+# %% [markdown]
+# There is also a catch. A script that won its first votes by luck is rated too high. It is next
+# paired with others that are rated as high, many of them also by luck. It wins about half of those
+# votes, which seems to confirm its rating. So ratings from chosen pairs lie too far apart
+# (Bramley, 2015). The order is still good, but the reliability looks better than it is. The
+# leaderboard notices that near rivals met, says so in its notes, and extends each interval on the
+# side of the average rating.
 #
 # ## The decision
 #
@@ -219,12 +257,13 @@ table(
 doubtful = len(marks) - above.sum() - below.sum()
 further = f"would take about {needed:,.0f} more random votes" if needed else "is reached already"
 say(f"""
-    Of the {places} distinctions, {above.sum()} can be awarded today, and {below.sum()} scripts can
+    Of the {places} distinctions, {above.sum() or "none"} can be awarded today, and {below.sum()} scripts can
     be ruled out. The other {doubtful} are too close to the boundary to call, and a student among
     them could fairly appeal. Having {TARGET:.0%} of all pairs in the right order
     {further if np.isfinite(needed) else "is out of reach"}. But the order among the
     {len(marks) - doubtful} settled scripts changes nobody's grade. So before announcing the
-    distinctions, hold another round of judging among the {doubtful} in doubt.
+    distinctions, hold another round of judging: take a batch from `next_votes`, and keep the pairs
+    in which a script is one of the {doubtful} in doubt.
 """)
 
 # %% [markdown]
@@ -249,7 +288,8 @@ say(f"""
 # one vote between equals?
 
 # %% [markdown] tags=["solution"]
-# **Solution.** The odds are ten to one, so $p(1 - p) = 10/121$, against $1/4$. It takes three.
+# **Solution.** The odds are ten to one, so $p(1 - p) = 10/121$, against $1/4$. It takes about
+# three.
 
 # %% tags=["solution"]
 p = 1 / (1 + 10 ** (-400 / 400))
