@@ -210,10 +210,9 @@ show(
 )
 
 # %% [markdown]
-# If the votes clearly favour the orders story, `forecast` uses its curve. Otherwise it averages the
-# two, because a few rankings per problem cannot rule that story out. More rankings also show who
-# the good annotators are, which makes every ranking more useful, so `forecast` raises $g$ a little
-# while their abilities are in doubt.
+# `forecast` averages the two curves, with the weights that LAC+ gives to the stories on these
+# votes. More rankings also show who the good annotators are, which makes every ranking more useful,
+# so it raises $g$ a little while their abilities are in doubt.
 #
 # We make a forecast after the second round of the even plan, and compare it with what the later
 # rounds brought.

@@ -257,10 +257,10 @@ table(
 doubtful = len(marks) - above.sum() - below.sum()
 further = f"would take about {needed:,.0f} more random votes" if needed else "is reached already"
 say(f"""
-    Of the {places} distinctions, {above.sum() or "none"} can be awarded today, and {below.sum()} scripts can
-    be ruled out. The other {doubtful} are too close to the boundary to call, and a student among
-    them could fairly appeal. Having {TARGET:.0%} of all pairs in the right order
-    {further if np.isfinite(needed) else "is out of reach"}. But the order among the
+    Of the {places} distinctions, {above.sum() or "none"} can be awarded today, and {below.sum()}
+    scripts can be ruled out. The other {doubtful} are too close to the boundary to call, and a
+    student among them could fairly appeal. Having {TARGET:.0%} of all pairs in the right
+    order {further if np.isfinite(needed) else "is out of reach"}. But the order among the
     {len(marks) - doubtful} settled scripts changes nobody's grade. So before announcing the
     distinctions, hold another round of judging: take a batch from `next_votes`, and keep the pairs
     in which a script is one of the {doubtful} in doubt.

@@ -73,10 +73,7 @@ def from_doubt(answer: Answer, votes: float) -> Outlook:
     sizes, doubt = answer.data.sizes, answer.fit.problem_columns["doubt"]
     pairs = sizes * (sizes - 1) / 2
     wrong = float(np.clip(doubt.sum() / pairs.sum(), 1e-12, 0.5))
-    # The orders story can win only once it has learnt the annotators' habits. So a win for it is
-    # believed, while a win for worths leaves the question open.
-    orders = answer.params["stories"].loc["orders"]
-    of_orders = max(orders["weight"], 0.5 * pd.notna(orders["score"]))
+    of_orders = answer.params["stories"].loc["orders", "weight"]
 
     def errors(growth: float) -> Floats:
         growth *= _better_weighing(answer, growth)
