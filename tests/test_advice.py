@@ -145,6 +145,7 @@ REFUSALS = {
     "encoding": Refusal("ranking\né>a\n".encode("cp1252"), ["é>a", None]),
     "ending": Refusal("ranking\nb>a\n", ["b>a"], ("csv",), "votes.doc"),
     "not a workbook": Refusal("ranking\nb>a\n", ["b>a"], name="votes.xlsx"),
+    "a workbook by another name": Refusal({"x": [["ranking"], ["b>a"]]}, ["b>a"]),
     "not a table": Refusal('{"ranking": ["b", "a"]}', ["b>a"], name="votes.txt"),
     "sheets": Refusal(
         {"x": [["ranking"], ["a>b"]], "y": [["ranking"], ["b>a"]]}, ["b>a"], ("y",), "votes.xlsx"

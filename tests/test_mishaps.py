@@ -1,5 +1,7 @@
 """Signals, full disks, closed streams and damaged caches: a clear end, and no mess."""
 
+import gzip
+import io
 import os
 import signal
 import subprocess
@@ -64,6 +66,14 @@ def test_a_closed_standard_output_is_told(monkeypatch):
     monkeypatch.setattr(sys, "stdout", None)  # As Python starts when the stream is closed.
     with pytest.raises(lacpaper.InputError, match="Standard output is closed"):
         console.print_csv(pd.DataFrame({"a": [1]}))
+
+
+def test_a_closed_or_compressed_standard_input_is_told(monkeypatch):
+    packed = io.TextIOWrapper(io.BytesIO(gzip.compress(b"ranking\na>b\n")))
+    for stream, message in ((None, "is closed"), (packed, "is compressed")):
+        monkeypatch.setattr(sys, "stdin", stream)
+        with pytest.raises(lacpaper.InputError, match=f"standard input: It {message}"):
+            lacpaper.read("-")
 
 
 def test_a_standard_output_that_takes_nothing_is_told():

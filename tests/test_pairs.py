@@ -78,3 +78,45 @@ def test_the_command_says_when_ids_stand_in(tmp_path, text, stand_ins):
     assert (pair["chosen"], pair["rejected"]) == ("a", "b")
     assert done.stderr.count("Ids stand in") == len(stand_ins)
     assert all(f"Ids stand in for {what}," in done.stderr for what in stand_ins)
+
+
+def pairs_from(path):
+    done = command("aggregate", path, "--method", "borda", "--pairs", path.with_name("p.jsonl"))
+    lines = path.with_name("p.jsonl").read_text().splitlines()
+    return [[json.loads(line)[k] for k in ("prompt", "chosen", "rejected")] for line in lines], done
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("ranking", "B > A"),
+        ("model_a,model_b,ranking", "m,n,B > A"),
+        ("model_a,model_b,rank_a,rank_b", "m,n,2,1"),
+        ("model_a,model_b,best,worst", "m,n,n,m"),
+    ],
+)
+def test_words_in_a_column_for_each_slot_reach_the_pairs(tmp_path, headings, cells):
+    text = f"prompt,response_a,response_b,{headings}\nSay hi,Go,Hello,{cells}\n"
+    (path := tmp_path / "votes.csv").write_text(text)
+    assert pairs_from(path)[0] == [["Say hi", "Hello", "Go"]]
+
+
+def test_whole_conversations_are_cut_at_their_turn_and_their_shared_start_is_the_prompt(tmp_path):
+    def chat(*words):
+        return [{"role": ["user", "assistant"][k % 2], "content": w} for k, w in enumerate(words)]
+
+    one, other = chat("Hi", "Go", "Why?", "So"), chat("Hi", "Hello", "Why?", "Well")
+    battle = {"question_id": 1, "model_a": "m", "model_b": "n", "winner": "model_b"}
+    battle |= {"conversation_a": one, "conversation_b": other}
+    path = write_json(tmp_path / "votes.json", [battle | {"turn": turn} for turn in (1, 2)])
+    pairs, done = pairs_from(path)
+    assert pairs == [[one[:1], other[1:2], one[1:2]], [one[:1], other[1:], one[1:]]]
+    assert "Ids stand in" not in done.stderr
+
+
+def test_an_item_with_two_texts_is_in_no_pair(tmp_path):
+    rows = "q,m,n,x,y,a\nq,m,n,z,y,a\nr,m,n,x  x,y,a\nr,m,n,x x,y,a\n"
+    header = "problem,model_a,model_b,response_a,response_b,winner\n"
+    (path := tmp_path / "votes.csv").write_text(header + rows)
+    pairs, done = pairs_from(path)
+    assert pairs == [["r", "x  x", "y"]] and "differs from row to row: 1." in done.stderr

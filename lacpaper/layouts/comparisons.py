@@ -9,7 +9,7 @@ import pandas as pd
 from lacpaper.core.codes import as_numbers
 from lacpaper.core.columns import plain
 from lacpaper.encoding import COLUMNS, OPTIONAL
-from lacpaper.layouts import headings, ids, picks, sides, verdicts
+from lacpaper.layouts import headings, ids, picks, sides, verdicts, words
 from lacpaper.layouts.numbers import has_numbers
 from lacpaper.layouts.rows import Marks, as_ballots
 from lacpaper.layouts.table import Columns, Table
@@ -49,10 +49,11 @@ def read(table: Table) -> pd.DataFrame | None:
     context.left_out["comparisons of an item with itself"] += int(itself.sum())
     context.left_out["comparisons with no winner"] += int((~itself & (outcome == EMPTY)).sum())
     kept = np.flatnonzero(~itself & (outcome != EMPTY))
-    more = {"shown": np.tile(np.array([1, 2], np.int8), len(kept))} if shown else {}
-    more |= _said_of_sides(table, about, kept)
+    rows, side = kept.repeat(2), np.tile(np.array([0, 1], np.int8), len(kept))
+    more = {"shown": side + 1} if shown else {}
+    more |= _numbers_about_sides(table, about, kept) | words.beside(table, about, rows, side)
     both = ids.coded(_interleaved(left, right, kept), items)
-    marks = Marks(kept.repeat(2), both, RANKS.take(outcome[kept], axis=0).ravel(), more)
+    marks = Marks(rows, both, RANKS.take(outcome[kept], axis=0).ravel(), more)
     return as_ballots(table, {"": marks}, repeats=True)
 
 
@@ -97,21 +98,14 @@ def _sides_that_hold(table: Table, verdict: pd.Series) -> bool:
     return True
 
 
-def _said_of_sides(table: Table, about: dict[str, Columns], kept: Ints) -> dict[str, Any]:
-    """Numbers about each side, such as its length, and its words."""
+def _numbers_about_sides(table: Table, about: dict[str, Columns], kept: Ints) -> dict[str, Any]:
+    """Such as the length of each side."""
     more: dict[str, Any] = {}
-    for stem, pair in about.items():
-        one, other = map(as_numbers, pair)
+    for stem in (stem for stem in about if stem not in (*COLUMNS, *OPTIONAL, *sides.THINGS)):
+        one, other = map(as_numbers, about[stem])
         if one is not None and other is not None:
-            if stem in (*COLUMNS, *OPTIONAL, *sides.THINGS):
-                continue
             more[stem] = _interleaved(one, other, kept)
-        elif stem in sides.WORDS and "text" not in more and table.context.is_file:
-            codes, texts = ids.together(*pair)
-            more["text"] = ids.coded(_interleaved(codes[0], codes[1], kept), texts)
-        else:
-            continue
-        table.use(*pair)
+            table.use(*about[stem])
     return more
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from lacpaper.core.codes import factorized
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import Use
-from lacpaper.layouts import headings, ids, notation, pointers
+from lacpaper.layouts import headings, ids, notation, pointers, words
 from lacpaper.layouts.numbers import has_numbers
 from lacpaper.layouts.rows import Marks, as_ballots
 from lacpaper.layouts.table import Table, fault
@@ -33,6 +33,7 @@ def read(table: Table) -> pd.DataFrame | None:
         if len(picked) < 2:
             raise fault(picked[0], 0, ". Name the items' columns with ", Use(columns="A,B,C"), ".")
         offered = picked
+    runs = pointers.slots_of(table.candidates)
     table.use(*picked, *offered)
     codes, items = ids.together(*offered, *picked)
     cells, chosen = np.column_stack(codes[: len(offered)]), codes[len(offered) :]
@@ -46,8 +47,8 @@ def read(table: Table) -> pd.DataFrame | None:
     table.context.shape = f"a set in each row, with {' and '.join(repr(c.name) for c in picked)}"
     table.context.left_out["sets with nothing picked"] += int((~answered).sum())
     row, place = np.nonzero((cells >= 0) & answered[:, None])
-    shown = {} if offered is picked else {"shown": place + 1}
-    marks = Marks(row, ids.coded(cells[row, place], items), ranks[row, place], shown)
+    more = {} if offered is picked else {"shown": place + 1} | words.beside(table, runs, row, place)
+    marks = Marks(row, ids.coded(cells[row, place], items), ranks[row, place], more)
     return as_ballots(table, {"": marks}, repeats=True)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import InputError, Use
-from lacpaper.layouts import headings, ids, notation, separate, sides
+from lacpaper.layouts import headings, ids, notation, separate, sides, words
 from lacpaper.layouts.numbers import has_numbers, sample
 from lacpaper.layouts.rows import Marks
 from lacpaper.layouts.table import Table
@@ -54,45 +54,57 @@ def points_into(column: pd.Series, slots: Slots) -> bool:
 
 def resolved(table: Table, column: pd.Series, marks: Marks) -> Marks:
     """The marks of a `column` of rankings, with the items themselves in place of any pointers."""
-    labels = list(map(str, marks.items.categories))
-    if not 1 < len(labels) <= len(ascii_lowercase) or (found := _slots(table, labels)) is None:
+    if not 1 < len(marks.items.categories) <= len(ascii_lowercase):
         return marks
-    slots, holders = found
-    slot, ranks = pointed_at(labels, slots, first=int("0" not in labels)), marks.ranks
-    slot = slot[marks.items.codes]
+    labels = list(map(str, marks.items.categories))
+    first = int("0" not in labels)
+    runs = {
+        stem: run
+        for stem, run in (_lists(table, labels) | slots_of(table.candidates)).items()
+        if pointed_at(labels, run, first).min() >= 0 and not set(labels) & set(sample(run[0]))
+    }
+    if not runs:
+        return marks
+    slot = pointed_at(labels, next(iter(runs.values())), first)[marks.items.codes]
+    if (stem := next((stem for stem in runs if _varies(table, stem, runs[stem])), None)) is None:
+        return marks._replace(more=words.beside(table, runs, marks.rows, slot))
+    ranks = marks.ranks
     # A frame's lists of numbers have been read by their layout already.
-    numbered = all(map(str.isdecimal, labels)) and marks.items.categories.dtype.kind == "O"
-    if numbered and not any(">" in cell for cell in sample(column)):
-        if table.options.layout not in ("ranks", "orderings"):
-            raise InputError(
-                f"The numbers in {column.name!r} can be read in two ways. Use ",
-                Use(layout="orderings"),
-                " if the first is the number of the best item, or ",
-                Use(layout="ranks"),
-                " if it is the rank of the first item.",
-            )
-        if table.options.layout == "ranks":
-            slot, ranks = ranks.astype(int).clip(max=len(slots)) - 1, slot + 1.0
-    table.use(*holders)
-    codes, items = ids.together(*slots)
+    typed = marks.items.categories.dtype.kind == "O" and all(map(str.isdecimal, labels))
+    if typed and _are_ranks(table, column):
+        slot, ranks = ranks.astype(int).clip(max=len(runs[stem])) - 1, slot + 1.0
+    table.use(*runs[stem], *table.headed(stem + "s"))
+    codes, items = ids.together(*runs[stem])
     item = ids.coded(np.column_stack(codes)[marks.rows, slot], items)
-    return Marks(marks.rows, item, ranks, {"shown": slot + 1})
+    more = {"shown": slot + 1} | words.beside(table, runs, marks.rows, slot)
+    return Marks(marks.rows, item, ranks, more)
 
 
-def _slots(table: Table, labels: list[str]) -> tuple[Slots, list[pd.Series]] | None:
-    """The slots that all the labels point at, and the table's columns that hold them.
+def _lists(table: Table, labels: list[str]) -> dict[str, Slots]:
+    """Slots that stand in one cell, as under "candidates", if the labels could point at them."""
+    if any(len(label) > 2 for label in labels):
+        return {}
+    columns = [c for c in table.candidates if "".join(sample(c)[:1]).startswith("[")]
+    return {plain(c.name).removesuffix("s"): run for c in columns if len(run := spread(c)) > 1}
 
-    A label will do as an id where its slot always holds the same, or the same words in a problem.
-    """
-    runs = {stem: (run, run) for stem, run in slots_of(table.candidates).items()}
-    if all(len(label) < 3 for label in labels):
-        lists = (c for c in table.candidates if any(cell[:1] == "[" for cell in sample(c)[:1]))
-        runs |= {plain(c.name).removesuffix("s"): (spread(c), [c]) for c in lists}
-    for stem, (slots, holders) in runs.items():
-        if (pointed_at(labels, slots, first=int("0" not in labels)) < 0).any():
-            continue
-        held = ids.together(*slots)[0][0] + 1
-        within = table.codes("problem") * (stem in sides.WORDS)
-        if not separate.determines(within, held) and not set(labels) & set(sample(slots[0])):
-            return slots, holders
-    return None
+
+def _varies(table: Table, stem: str, slots: Slots) -> bool:
+    """A label will do as an id where its slot always holds the same, or the same words for each
+    problem."""
+    within = table.codes("problem") * (stem in sides.WORDS)
+    return not all(separate.determines(within, held) for held in ids.together(*slots)[0])
+
+
+def _are_ranks(table: Table, column: pd.Series) -> bool:
+    """Whether "2, 3, 1" gives each slot's rank, and not the slots in their order."""
+    if any(">" in cell for cell in sample(column)):
+        return False
+    if table.options.layout not in ("ranks", "orderings"):
+        raise InputError(
+            f"The numbers in {column.name!r} can be read in two ways. Use ",
+            Use(layout="orderings"),
+            " if the first is the number of the best item, or ",
+            Use(layout="ranks"),
+            " if it is the rank of the first item.",
+        )
+    return table.options.layout == "ranks"

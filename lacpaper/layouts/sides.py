@@ -15,7 +15,7 @@ DECIDED = (
 )
 """The marks of two sides, of which the first won."""
 
-WORDS = ("response", "answer", "output", "completion", "text", "summary")
+WORDS = ("response", "answer", "output", "completion", "text", "summary", "conversation")
 """What is compared, where the cells hold the very words."""
 THINGS = ("", "model", "item", "system", "candidate", "option", "player", "team", *WORDS)
 """What is compared. Where a table has several of these, the first is the item."""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
-from lacpaper.layouts import headings, ids, pointers
+from lacpaper.layouts import headings, ids, pointers, words
 from lacpaper.layouts.numbers import has_numbers, numbers
 from lacpaper.layouts.rows import Marks, as_ballots
 from lacpaper.layouts.table import Table, fault
@@ -45,4 +45,5 @@ def read(table: Table) -> pd.DataFrame | None:
             raise fault(values[column[stray.argmax()]], row[stray.argmax()], mend)
         slot, ranks = ranks.astype(int) - 1, column + 1.0
     item = ids.coded(np.column_stack(codes)[row, slot], items)
-    return as_ballots(table, {"": Marks(row, item, ranks, {"shown": slot + 1})}, repeats=True)
+    more = {"shown": slot + 1} | words.beside(table, found, row, slot)
+    return as_ballots(table, {"": Marks(row, item, ranks, more)}, repeats=True)

@@ -111,7 +111,8 @@ class Table:
         if pieces and self.context.kind != "labels":
             if plain(pieces[0].name) in ("prompt", "question", "query") and _is_prose(pieces[0]):
                 parts.setdefault("prompt", pieces[0])
-            pieces += self.headed("turn")  # The turns of a conversation are judged one by one.
+            for turn in self.headed("turn")[:1]:  # A conversation is judged turn by turn.
+                pieces.append(parts.setdefault("turn", turn))
             self.use(*pieces)
             parts["problem"] = reduce(partial(ids.joined, headed=True), pieces)
             if len(pieces) > 1:

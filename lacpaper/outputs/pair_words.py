@@ -1,6 +1,7 @@
 """The words behind problems and items: plain text, chats, or the ids where there are none."""
 
 import json
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from lacpaper.core.columns import RANKING_NAMES, find
 from lacpaper.core.errors import InputError
 from lacpaper.core.wording import listed
 from lacpaper.numerics.arrays import Bools, Ints
+
+_SIDES = ["prompt", "chosen", "rejected"]
 
 
 def positions_among(column: pd.Series, ids: pd.Index) -> Ints:
@@ -30,11 +33,12 @@ def entries_of(data: Ballots, problems: Ints, items: Ints) -> Ints:
     return known.get_indexer(problems * width + items)
 
 
-def words_of(data: Ballots, texts: pd.DataFrame | None) -> tuple[np.ndarray, np.ndarray]:
-    """The words of each problem and of each entry, or None."""
+def words_of(data: Ballots, texts: pd.DataFrame | None) -> tuple[np.ndarray, np.ndarray, Bools]:
+    """The words of each problem and of each entry, or None, and the entries with several texts."""
     prompts, answers = np.full(len(data.sizes), None), np.full(len(data.entry_items), None)
+    several = np.zeros(len(answers), bool)
     if texts is None:
-        return prompts, answers
+        return prompts, answers, several
     if not isinstance(texts, pd.DataFrame):
         raise InputError(f"texts must be a pandas DataFrame, not {type(texts).__name__}.")
     names = {part: RANKING_NAMES[part] for part in ("prompt", "text", "problem", "item")}
@@ -51,8 +55,8 @@ def words_of(data: Ballots, texts: pd.DataFrame | None) -> tuple[np.ndarray, np.
         _fill(prompts, problem, parts["prompt"])
     if "text" in parts:
         item = positions_among(parts["item"], data.item_ids)
-        _fill(answers, entries_of(data, problem, item), parts["text"])
-    return prompts, answers
+        several[_fill(answers, entries_of(data, problem, item), parts["text"])] = True
+    return prompts, answers, several
 
 
 def words_for(texts: pd.DataFrame, column: str, keys: pd.DataFrame) -> pd.Series:
@@ -61,11 +65,18 @@ def words_for(texts: pd.DataFrame, column: str, keys: pd.DataFrame) -> pd.Series
     return keys.merge(known, how="left")[column].astype(object)
 
 
-def _fill(words: np.ndarray, places: Ints, column: pd.Series) -> None:
-    """Put the first words given for each place there, as text."""
-    rows = np.flatnonzero((places >= 0) & column.notna().to_numpy())
-    places, firsts = np.unique(places[rows], return_index=True)
-    words[places] = [*map(_text, column.iloc[rows[firsts]].tolist())]
+def _fill(words: np.ndarray, places: Ints, column: pd.Series) -> Ints:
+    """Put the first words given for each place there, and return the places that have others."""
+    if column.dtype == object:  # Chats are lists, which cannot be numbered.
+        column = column.map(_text, na_action="ignore")
+    codes, found = factorized(column)
+    texts = np.array([*map(_text, found.tolist())], object)
+    given = (places >= 0) & (codes >= 0)
+    places, codes = places[given], codes[given]
+    filled, firsts, place = np.unique(places, return_index=True, return_inverse=True)
+    words[filled] = texts[codes[firsts]]
+    alike = pd.factorize(np.array([" ".join(text.split()) for text in texts], object))[0]
+    return places[alike[codes] != alike[codes[firsts]][place]]
 
 
 def _text(value: Any) -> str:
@@ -88,6 +99,20 @@ def messages(text: str) -> list[dict[str, Any]] | None:
         return [{"role": m["role"], "content": m["content"]} for m in json.loads(text)] or None
     except (ValueError, TypeError, KeyError):
         return None
+
+
+def without_shared_start(table: pd.DataFrame) -> tuple[pd.DataFrame, Bools]:
+    """Where both chats of a pair begin with the same question, that is its prompt."""
+    rows, found = [], []
+    for prompt, chosen, rejected in zip(*(table[name] for name in _SIDES), strict=True):
+        alike = takewhile(
+            lambda pair: pair[0] == pair[1], zip(chosen[:-1], rejected[:-1], strict=False)
+        )
+        shared = len(list(alike))
+        rows.append((chosen[:shared] or prompt, chosen[shared:], rejected[shared:]))
+        found.append(shared > 0)
+    parts = pd.DataFrame(rows, columns=_SIDES, dtype=object)
+    return table.assign(**parts), np.array(found, bool)
 
 
 def as_chats(texts: np.ndarray, role: str) -> np.ndarray:

@@ -16,6 +16,7 @@ from lacpaper.outputs.pair_words import (
     messages,
     or_ids,
     positions_among,
+    without_shared_start,
     words_of,
 )
 from lacpaper.results.result import Result
@@ -32,7 +33,8 @@ def preference_pairs(
 
     The first three are strings. If any is a chat, all are lists of messages with a role and a
     content. Pairs that most of their judges called a tie are left out, and so are pairs whose two
-    texts are the same.
+    texts are the same, or with an item that has several. Messages that both texts begin with
+    become the prompt.
 
     Parameters
     ----------
@@ -66,24 +68,20 @@ def training_pairs(
         entries_of(data, problem, positions_among(pairs[side], data.item_ids))
         for side in ("winner", "loser")
     )
-    prompts, answers = words_of(data, texts)
+    prompts, answers, several = words_of(data, texts)
     prompt, no_prompt = or_ids(prompts, data.problem_ids, np.arange(len(data.problem_ids)))
     answer, no_answer = or_ids(answers, data.item_ids, data.entry_items)
     tied = _mostly_tied(data, winner, loser)
     same = ~tied & (answer[winner] == answer[loser])
-    for why, found in (("that most people called a tie", tied), ("of equal texts", same)):
-        remarks += [f"Left out: pairs {why}: {found.sum():,}."] * bool(found.any())
-    kept = ~tied & ~same
-    problem, winner, loser, pairs = problem[kept], winner[kept], loser[kept], pairs[kept]
-    for what, lacking, used in (
-        ("prompt", no_prompt, problem),
-        ("text", no_answer, [winner, loser]),
+    mixed = ~tied & ~same & (several[winner] | several[loser])
+    for why, found in (
+        ("that most people called a tie", tied),
+        ("of equal texts", same),
+        ("with an item whose text differs from row to row", mixed),
     ):
-        if missing := int(lacking[np.unique(used)].sum()):
-            remarks.append(
-                f"{_STAND_IN} for {counted(missing, what)}, whose words were not found. Name the "
-                f"{what} column before you train on these pairs."
-            )
+        remarks += [f"Left out: pairs {why}: {found.sum():,}."] * bool(found.any())
+    kept = ~(tied | same | mixed)
+    problem, winner, loser, pairs = problem[kept], winner[kept], loser[kept], pairs[kept]
     chat = any(map(messages, [*prompt[~no_prompt], *answer[~no_answer]]))
     if chat:
         prompt, answer = as_chats(prompt, "user"), as_chats(answer, "assistant")
@@ -95,10 +93,24 @@ def training_pairs(
             "probability": pairs["probability"].to_numpy(),
         }
     )
+    if chat:
+        table, within = without_shared_start(table)
+        problem = problem[~within]
+    remarks += _stand_ins("prompt", no_prompt[np.unique(problem)])
+    remarks += _stand_ins("text", no_answer[np.unique([winner, loser])])
     if texts is None:
         return table, remarks
     ids = pairs.rename(columns={"winner": "chosen_item", "loser": "rejected_item"})
     return table.join(ids.drop(columns="probability").reset_index(drop=True)), remarks
+
+
+def _stand_ins(what: str, lacking: Bools) -> list[str]:
+    if not lacking.any():
+        return []
+    return [
+        f"{_STAND_IN} for {counted(int(lacking.sum()), what)}, whose words were not found. Name "
+        f"the {what} column before you train on these pairs."
+    ]
 
 
 def _mostly_tied(data: Ballots, one: Ints, other: Ints) -> Bools:

@@ -31,6 +31,8 @@ UNPACKERS: dict[str, Callable[[bytes], bytes]] = {
 }
 PACKED = (*UNPACKERS, ".zip")
 """The endings of compressed files."""
+_BINARY = {"xlsx": (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), "parquet": (b"PAR1",)}
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
 
 
 @dataclass(kw_only=True)
@@ -57,6 +59,8 @@ class Source(Context):
         """Read the file's bytes, and unpack them."""
         self.ending = self.path.suffix.lower()
         stream = self.path == STANDARD_INPUT
+        if stream and sys.stdin is None:
+            raise InputError("It is closed. Pipe the votes in, or name a file.")
         self.content = sys.stdin.buffer.read() if stream else self.path.read_bytes()
         try:
             if self.ending == ".zip":
@@ -75,6 +79,7 @@ class Source(Context):
             encoding = self.options.encoding or "utf-8-sig"
             return io.TextIOWrapper(io.BytesIO(self.content), encoding).read()
         except (LookupError, UnicodeError) as error:
+            self._refuse_binary()
             cause = f"The file is not {self.options.encoding or 'UTF-8'} text"
             raise InputError(
                 f"{error if isinstance(error, LookupError) else cause}. Save it as UTF-8, or name "
@@ -84,6 +89,14 @@ class Source(Context):
                 Use(encoding="utf-16"),
                 ".",
             ) from error
+
+    def _refuse_binary(self) -> None:
+        """No encoding would make text of these."""
+        for name, starts in _BINARY.items():
+            if self.content.startswith(starts):
+                raise InputError(f"This looks like {name}, not text. Use ", Use(format=name), ".")
+        if self.content.startswith(_COMPRESSED):
+            raise InputError("It is compressed. Unpack it, or give it its ending, such as .gz.")
 
 
 _DAMAGE = (
