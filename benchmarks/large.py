@@ -27,6 +27,20 @@ def large() -> Iterator[Row]:
         yield row
     for method in ("lac+", "borda", "stuart"):
         yield _alone(method, ELECTION)
+    yield _reading()
+
+
+def _reading() -> Row:
+    """Real comparisons, beside the peer that also learns whom to believe."""
+    from crowdkit.aggregation import NoisyBradleyTerry
+
+    frame = lacpaper.datasets.reading().frame
+    ballots = frame.groupby(["annotator", "ballot"])
+    theirs = ballots["item"].agg(left="first", right="last").reset_index(names=["worker", "ballot"])
+    theirs["label"] = frame["item"][ballots["rank"].idxmin()].to_numpy()
+    seconds = timed(lambda: lacpaper.aggregate(frame).rankings)[0]
+    peer_seconds = timed(lambda: NoisyBradleyTerry().fit_predict(theirs))[0]
+    return Row("lac+", "the reading set", seconds, "crowd-kit's NoisyBT", peer_seconds)
 
 
 def _alone(method: str, name: str) -> Row:

@@ -465,6 +465,11 @@ print(
 # The third level limits one person's say: a hundred votes by $j$ pin down $y_{ijx}$, but that is
 # still only one noisy view of $u_{ix}$.
 #
+# Views bring a risk. Somebody who tosses a coin could be explained as a keen judge whose views of
+# all the items happen to be level, and each further toss would seem to bear that out. Such views
+# are improbable under Eq. W11, but a fit that starts there stays there. So one early sweep judges
+# each ballot with all of that person's ballots on its items left out of the cavity.
+#
 # To test the first two levels, we simulate five recurring items with evenly spaced $w_x$, and see
 # whether the fit finds how much of the variance is theirs.
 

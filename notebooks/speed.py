@@ -171,8 +171,9 @@ table(
 table(
     groups["large"]
     .set_index(["input", "subject"])[["seconds", "megabytes", "speed-up"]]
-    .map(short),
-    caption="Votes that stay sparse or counted. The speed-up is over evalica's Bradley-Terry.",
+    .map(short)
+    .assign(peer=groups["large"]["peer"].fillna("").to_numpy()),
+    caption="Votes that stay sparse or counted.",
     name="speed-large",
 )
 
