@@ -25,6 +25,7 @@ from itertools import combinations, permutations
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from scipy.special import softmax
 
 import lacpaper
@@ -174,15 +175,11 @@ assert np.allclose(at, [posterior.groupby(posterior.index.str[t]).sum() for t in
 # %% tags=["hide-input"]
 def heat(ax, values, title, rows, columns, **colours):
     """A small table, drawn with its numbers."""
-    image = ax.imshow(values, **({"cmap": style.SEQUENTIAL, "vmin": 0} | colours))
-    for (row, column), value in np.ndenumerate(values):
-        dark = np.mean(image.to_rgba(value)[:3]) < 0.5
-        colour = "white" if dark else style.BLACK
-        ax.text(column, row, f"{value:.1f}", ha="center", va="center", size=8, color=colour)
-    ax.set_xticks(range(len(columns)), columns)
-    ax.set_yticks(range(len(rows)), rows)
+    cells = pd.DataFrame(values, list(rows), list(columns))
+    look = {"cmap": style.SEQUENTIAL, "vmin": 0, "fmt": ".1f", "annot_kws": {"size": 8}} | colours
+    sns.heatmap(cells, ax=ax, annot=True, cbar=False, square=True, **look)
+    ax.tick_params(rotation=0, length=0)
     ax.set_title(title)
-    ax.grid(False)
 
 
 fig, axes = plt.subplots(1, 3, figsize=(6.4, 2.4))
