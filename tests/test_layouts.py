@@ -24,6 +24,9 @@ H1,$0.05,2,W1,Submitted,31,2,1
 H1,$0.05,3,W2,Rejected,2,1,2
 """
 TABLES = [
+    ('ranking\n"a: 2, b: 1"\n', "b>a"),
+    ('ranking\n"10:30, 11:00"\n"11:30, 10:00"\n', "10:30>11:00; 11:30>10:00"),
+    ('ranking\n"1. a, 2. b"\n"1. b, 2. a"\n"b, a"\n', "a>b; b>a; b>a"),
     ("dish,u,v\na,,1\nb,4,2\nc,2,3\nd,3,4\n", "c>d>b; a>b>c>d"),
     ("place,u,v,note\n1,b,a,close\n2,a,b,\n", "b>a; a>b"),
     ("a,b,city\nbest,worst,New York\nworst,best,New  York\n", "a>b; b>a"),
@@ -157,6 +160,13 @@ def test_read_warns_of_ballots_that_it_leaves_out_and_of_nothing_else(read, recw
 def test_what_would_be_misread_is_refused_with_its_mend(read, text, message):
     with pytest.raises(lacpaper.InputError, match=message):
         read(text)
+
+
+def test_nameless_votes_give_no_prior(read, tmp_path):
+    result = lacpaper.aggregate(read("winner,loser\na,b\na,b\n"))
+    with pytest.raises(lacpaper.InputError, match="needs annotator ids"):
+        result.save_prior(tmp_path / "prior.json")
+    assert not (tmp_path / "prior.json").exists()
 
 
 def test_zeros_in_a_long_file(read):

@@ -8,7 +8,17 @@ import pandas as pd
 from lacpaper.core.codes import factorized
 from lacpaper.core.columns import RANKING_NAMES
 from lacpaper.core.errors import Use
-from lacpaper.layouts import counting, headings, ids, notation, pointers, separate, sequences
+from lacpaper.layouts import (
+    counting,
+    headings,
+    ids,
+    literals,
+    notation,
+    numbering,
+    pointers,
+    separate,
+    sequences,
+)
 from lacpaper.layouts.numbers import NO_RANK, has_numbers, number, sample
 from lacpaper.layouts.rows import SHOWN, Marks, as_ballots
 from lacpaper.layouts.table import Table, fault
@@ -63,7 +73,7 @@ def _looks_ranked(table: Table, cells: list[str]) -> bool:
     """Whether the cells are written as rankings, or hold the same few names in other orders."""
     if cells and all(" > " in cell or notation.ARROW.search(cell) for cell in cells):
         return True
-    if notation.is_numbered(cells):
+    if numbering.are_numbered(cells):
         return True
     for sign in filter(None, [table.options.separator, ";", ",", "|", notation.SPACE]):
         lists = [notation.split(cell, sign) for cell in cells]
@@ -85,12 +95,12 @@ def _marks(table: Table, column: pd.Series) -> Marks:
         table, column, codes, ["" if c.casefold() in NO_RANK else c for c in cells]
     )
     parse = notation.parser(list(filter(None, cells)), _separator(table, codes, cells))
-    parsed: list[notation.Ranking] = []
+    parsed: list[literals.Ranking] = []
     for cell in cells:
         try:
             parsed.append(parse(cell) if cell else [])
-        except ValueError as mend:
-            raise fault(column, (codes == len(parsed)).argmax(), f". {mend}.") from mend
+        except ValueError as error:
+            raise fault(column, (codes == len(parsed)).argmax(), f". {error}.") from error
     lengths = np.array([*map(len, parsed), 0])
     table.context.left_out["empty rankings"] += int((lengths[codes] == 0).sum())
     row = np.repeat(np.arange(len(codes)), lengths[codes])
@@ -112,7 +122,7 @@ def _without_counts(table: Table, column: pd.Series, codes: Ints, cells: list[st
     filled = list(filter(None, cells))
     if table.parts.keys() & {"annotator", "count"} or not all(map(_COUNTED.match, filled)):
         return cells
-    if not filled or notation.is_numbered(filled):
+    if not filled or numbering.are_numbered(filled):
         return cells
     matches = [_COUNTED.match(cell) for cell in cells]
     counts = np.array([float(match[1]) if match else 0 for match in [*matches, None]])
@@ -125,7 +135,7 @@ def _separator(table: Table, codes: Ints, cells: list[str]) -> str | None:
     if table.options.separator or re.search(r"[<>=;,|\n\[{]", "".join(cells)):
         return table.options.separator
     filled = list(filter(None, cells))
-    if notation.ARROW.search("".join(cells)) or notation.is_numbered(filled):
+    if notation.ARROW.search("".join(cells)) or numbering.are_numbered(filled):
         return None
     if not filled or any(len(cell.split()) < 2 for cell in filled):
         return None

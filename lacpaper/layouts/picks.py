@@ -6,7 +6,7 @@ import pandas as pd
 from lacpaper.core.codes import factorized
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import Use
-from lacpaper.layouts import headings, ids, notation, pointers, words
+from lacpaper.layouts import headings, ids, literals, notation, pointers, words
 from lacpaper.layouts.numbers import has_numbers
 from lacpaper.layouts.rows import Marks, as_ballots
 from lacpaper.layouts.table import Table, fault
@@ -84,7 +84,7 @@ def _listed_with(table: Table, pick: pd.Series) -> pd.Series | None:
     """The column whose cells list the whole set, as in "a; b; c"."""
     row = int(pick.notna().argmax())
     for column in table.candidates:
-        items = notation.order_in(notation.as_cell(column.iloc[row]))
+        items = notation.order_in(literals.as_cell(column.iloc[row]))
         if len(items) > 1 and str(pick.iloc[row]) in items:
             return column
     return None

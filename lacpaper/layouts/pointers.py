@@ -8,7 +8,7 @@ import pandas as pd
 
 from lacpaper.core.columns import plain
 from lacpaper.core.errors import InputError, Use
-from lacpaper.layouts import headings, ids, notation, separate, sides, words
+from lacpaper.layouts import headings, ids, literals, notation, separate, sides, words
 from lacpaper.layouts.numbers import has_numbers, sample
 from lacpaper.layouts.rows import Marks
 from lacpaper.layouts.table import Table
@@ -30,7 +30,7 @@ def slots_of(columns: list[pd.Series]) -> dict[str, Slots]:
 
 def spread(column: pd.Series) -> Slots:
     """A column for each place in a column of lists."""
-    codes, cells = pd.factorize(column.map(notation.as_cell, na_action="ignore"))
+    codes, cells = pd.factorize(column.map(literals.as_cell, na_action="ignore"))
     lists = pd.DataFrame([*(dict(enumerate(notation.order_in(cell))) for cell in cells), {}])
     return [places for _, places in lists.take(codes).set_axis(column.index).items()]
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lacpaper.core.codes import factorized, mix
 from lacpaper.core.wording import counted
-from lacpaper.layouts import ids, notation, separate
+from lacpaper.layouts import ids, literals, notation, separate
 from lacpaper.layouts.numbers import counts
 from lacpaper.layouts.table import Table, fault
 from lacpaper.numerics.arrays import Floats, Ints
@@ -118,7 +118,7 @@ def _further_ballots(table: Table, marks: Marks) -> Ints | None:
 
 def _places_shown(table: Table, column: pd.Series, marks: Marks) -> Floats:
     """From the name of the item shown first, or a list of the items as they were shown."""
-    codes, cells = factorized(column.map(notation.as_cell, na_action="ignore"))
+    codes, cells = factorized(column.map(literals.as_cell, na_action="ignore"))
     names = list(map(str, marks.items.categories))
     pairs = pd.MultiIndex.from_arrays([codes[marks.rows], marks.items.codes])
     pair, distinct = pd.factorize(pairs)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lacpaper.core.errors import InputError
 from lacpaper.core.wording import listed
-from lacpaper.layouts.notation import SEQUENCES, places
+from lacpaper.layouts.literals import SEQUENCES, places
 from lacpaper.numerics.arrays import Ints
 
 _WHICH_LAYOUT = (

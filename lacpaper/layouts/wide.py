@@ -27,7 +27,7 @@ def read(table: Table) -> pd.DataFrame | None:
     if refusals:
         rest = [(f" To read only {q!r}, use ", Use(question=q), ".") for q in found]
         refusal = InputError(*refusals[0].args, *(part for advice in rest[:3] for part in advice))
-        table.others = others
+        table.others = others  # None of the columns was used after all.
         in_doubt = "" in questions and not place_columns.are_places(questions[""])
         raise unnamed.question(table, refusal) if in_doubt else refusal
     # A winner's and a loser's column hold comparisons, and those may be repeated.

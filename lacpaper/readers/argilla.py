@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from lacpaper.core.errors import InputError, Rows
-from lacpaper.layouts.notation import Ranking, nested_ranking
+from lacpaper.layouts.literals import Ranking, nested_ranking
 from lacpaper.readers.exports import as_text, long_rows, named_field, prompt_in, shaped
 from lacpaper.readers.source import Source
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lacpaper.core.errors import InputError
-from lacpaper.layouts.notation import DECODER
+from lacpaper.layouts.literals import DECODER
 from lacpaper.readers import records
 from lacpaper.readers.source import Source
 

@@ -13,7 +13,7 @@ from lacpaper.core.errors import InputError, Use
 from lacpaper.core.wording import listed
 from lacpaper.layouts import sides
 from lacpaper.layouts.context import as_option
-from lacpaper.layouts.notation import DECODER, Ranking, nested_ranking
+from lacpaper.layouts.literals import DECODER, Ranking, nested_ranking
 from lacpaper.readers.exports import as_text, long_rows, named_field, prompt_in, shaped
 from lacpaper.readers.source import Source
 
