@@ -118,3 +118,21 @@ def test_a_crowd_that_nearly_all_name_the_same_items_is_never_taken_for_subsets(
         seen = 2 * np.arange(10) + np.random.default_rng(seed).normal(size=(300, 10))
         with suppress(lacpaper.InputError):
             assert is_top_k(long_frame(np.argsort(seen, axis=1)[:, :6], "orderings"))
+
+
+def test_a_lone_ballot_among_those_of_people_who_cast_many_is_no_top_k():
+    votes = crowd(0, (1, 300, 10), 3, chosen=True)
+    votes = votes.assign(ballot=votes["annotator"], count=1)
+    assert is_top_k(votes)
+    many = votes["annotator"].where(votes["annotator"] < 140, 140 + votes["annotator"] % 4)
+    assert not is_top_k(votes.assign(annotator=many))
+
+
+def test_pairs_are_asked_about_only_if_they_look_like_a_top_two():
+    with pytest.raises(lacpaper.InputError, match="too few or too mixed"):
+        is_top_k(crowd(0, (1, 1000, 10), 2, chosen=True))
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        item = np.argsort(rng.normal(size=10) - rng.gumbel(size=(300, 10)), axis=1)[:, :2]
+        order = np.argsort(item + 3 * rng.normal(size=item.shape), axis=1)
+        assert not is_top_k(long_frame(np.take_along_axis(item, order, 1), "orderings"))

@@ -51,7 +51,10 @@ def _could_be_top_k(data: Ballots) -> Bools:
         return short
     # A person has one top k. Whoever casts several ballots on a problem was given subsets.
     again = (np.diff(data.problems) == 0) & (np.diff(data.annotators) == 0)
-    short &= ~(np.append(again, False) | np.append(False, again))
+    assigned = short & (np.append(again, False) | np.append(False, again))
+    # If that is how most of a problem's short lists were made, so were the rest.
+    mostly = 2 * np.bincount(data.problems, assigned) > np.bincount(data.problems, short)
+    short &= ~assigned & ~mostly[data.problems]
     if data.shown is not None and short.any():
         beyond = (data.shown == UNRANKED) | (data.shown >= data.lengths[data.mark_ballots])
         short &= np.bincount(data.mark_ballots, beyond, len(short)) > 0
@@ -67,12 +70,13 @@ def _reason_for_top_k(data: Ballots, short: Bools) -> str:
     naming = Naming(data, short)
     pairs = (data.lengths[short] == 2).all()  # They are as likely to be comparisons.
     deviations = naming.deviations
-    uneven = (even_by_chance(data, short, pooled=pooled) for pooled in (False, True))
-    chance = min(NormalDist().cdf(-deviations), *uneven)
+    chance = NormalDist().cdf(-deviations)
+    if not pairs:  # In comparisons it is usual for some items to be met more often.
+        chance = min(chance, *(even_by_chance(data, short, pooled=p) for p in (False, True)))
     large = deviations / np.sqrt(data.counts[short].sum()) >= LARGE and not pairs
     if chance >= (LIKELY if large else SURE):
         return ""
-    if (log_factor := naming.log_bayes_factor()) < np.log(AGAINST):
+    if (log_factor := naming.log_bayes_factor()) < np.log(DECISIVE if pairs else AGAINST):
         return ""
     if log_factor > np.log(DECISIVE) and chance < SURE and not pairs:
         return "the items named most often are also ranked highest"
