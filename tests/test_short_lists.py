@@ -124,7 +124,7 @@ def test_a_lone_ballot_among_those_of_people_who_cast_many_is_no_top_k():
     votes = crowd(0, (1, 300, 10), 3, chosen=True)
     votes = votes.assign(ballot=votes["annotator"], count=1)
     assert is_top_k(votes)
-    many = votes["annotator"].where(votes["annotator"] < 140, 140 + votes["annotator"] % 4)
+    many = votes["annotator"].where(votes["annotator"] < 100, 100 + votes["annotator"] % 50)
     assert not is_top_k(votes.assign(annotator=many))
 
 
