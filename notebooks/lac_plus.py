@@ -312,13 +312,17 @@ table(
 # item at position $t$, the order returned maximises
 #
 # $$
-# \sum_t \left[ w_\text{orders} \, P_\text{orders}(k_t \text{ is at } t)
-#   - \nu \, (t - e_{k_t})^2 \right]. \tag{P6}
+# \begin{aligned}
+# \sum_t \big[ & w_\text{orders} \, P_\text{orders}(k_t \text{ is at } t) \\
+#   & - w_\text{worths} \, (t - e^\text{worths}_{k_t})^2 - \nu \, (t - e_{k_t})^2 \big].
+# \end{aligned} \tag{P6}
 # $$
 #
 # The first term adds up to the expected number of items in exactly the right place. The second
-# charges for each item's distance from its expected position, and alone it would sort by $e_x$. The
-# small number $\nu$ balances the two.
+# charges for each item's distance from its expected position under the worths story, and alone it
+# would sort by that. The third, with a small weight $\nu$, does the same under both stories
+# together. It settles close calls between likely positions. For two items, Eq. P6 always picks the
+# more probable order.
 #
 # There is one exception. A chain such as A > B, B > C, C > D says little about each position, yet
 # it would be odd to contradict votes that nobody disputes. So if a problem has only partial

@@ -264,3 +264,15 @@ def test_a_large_batch_of_mixed_lengths_settles():
         pd.concat(f.assign(problem=4 * f["problem"] + k) for k, f in enumerate(frames))
     )
     assert result.converged and result.n_iter < 30
+
+
+def test_the_likelier_order_of_a_pair_is_returned_when_the_stories_share_the_weight():
+    mixed = 0
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        votes = {"annotator": rng.integers(5, size=60), "left": "a", "right": "b"}
+        votes = pd.DataFrame(votes | {"winner": rng.choice(["left", "right", "tie"], 60)})
+        result = aggregate(votes)
+        mixed += 0.01 < result.params["stories"]["weight"].iloc[0] < 0.99
+        assert result.problems["confidence"].item() > 0.5 - 1e-9
+    assert mixed > 5

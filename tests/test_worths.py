@@ -248,3 +248,14 @@ def test_meetings_speak_of_worth_only_if_near_rivals_meet(reach, closeness):
         ranks = [result.rankings.set_index("item")["rank"] for result in (plain, ours)]
         leads.append(ranks[0].corr(truth, "kendall") - ranks[1].corr(truth, "kendall"))
     assert np.mean(leads) > -0.2  # The independent prior loses 0.6 on the ladder.
+
+
+def test_gold_does_not_spoil_the_score_of_the_ballots_beside_it():
+    """Knowing the true order can only help to predict them."""
+    crowd = simulate("thurstone", problems=40, annotators=4, ratio=1)
+    data = encode(crowd.frame)
+    ranks = crowd.truth.set_index(["problem", "item"])["rank"]
+    entries = zip(data.entry_problems, data.item_ids[data.entry_items], strict=True)
+    told = WorthsStory(Brief(data=data, gold=ranks[list(entries)].to_numpy() - 1))
+    assert abs(gains(told._covariances).mean()) < 0.03
+    assert told.scores().mean() > WorthsStory(Brief(data=data)).scores().mean()

@@ -84,13 +84,17 @@ def _average(shares: list[Share], tables: list[Floats], count: int) -> Floats:
 
 
 def _best_orders(mixture: Mixture, problems: Ints, pairs: Floats) -> Orders:
-    """Sort by expected position, but put an item where the orders story is fairly sure of it."""
+    """The orders story's share votes for likely positions, and the rest for expected ones."""
     expected = pairs.sum(axis=1)
     for story, rows, numbers, weights in mixture.shares(problems):
         if story is mixture.orders:
             places = np.arange(pairs.shape[1], dtype=float)
-            gains = 2 * constants.NEARNESS * places[:, None] * expected[:, None]
-            gains[rows] += weights[:, None, None] * story.positions(numbers)
+            likely = weights[:, None, None] * story.positions(numbers)
+            # Of -(t - e)^2, only 2 t e differs between orders.
+            pull = (1 + constants.NEARNESS) * expected
+            pull[rows] -= places @ likely
+            gains = 2 * places[:, None] * pull[:, None]
+            gains[rows] += likely
             return lattice.best_orders(gains)
     return by_score(-expected)
 

@@ -19,8 +19,10 @@ and how many ballots those rates count for against the patterns that the crowd h
 
 MAX_ITEMS = 20
 """Tolerance: the longest list. The work can double with each item."""
-PRUNING = 1e-5
+PRUNING = 1e-4
 """Tolerance: subsets of items that are this much lighter than a likely order's are skipped."""
+SKILL_PRUNING = 1e-3
+"""Tolerance: the same, where a ballot's chances at different skills need only be compared."""
 CAVITY_CELLS = 2**18
 """Tolerance: how many cells of scores are copied at a time to leave ballots out."""
 GOLD_PRICE = 1e6

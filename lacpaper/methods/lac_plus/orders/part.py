@@ -69,7 +69,8 @@ class Part:
         self.likelihoods = -slips.log_z_of(self.layout.shapes)[self.layout.shape_of[exact]]
         if len(exact):
             for piece, cavities in self._cavities(exact, slips, *self._scores(slips)):
-                self.likelihoods[piece] += self._log_means(exact[piece], slips, cavities)
+                beam = self._beam(exact[piece], constants.SKILL_PRUNING)
+                self.likelihoods[piece] += self._log_means(exact[piece], slips, cavities, beam)
 
     def own_evidence(self) -> Floats:
         """(n, G) what one copy of each `exact` ballot has added to its annotator's evidence."""
@@ -89,7 +90,8 @@ class Part:
             )
         for piece, cavities in self._cavities(every, slips, scores, by_habit):
             own = None if by_habit is None else by_habit[piece]
-            found[piece] += self._log_means(every[piece], slips, cavities, own)
+            beam = self._beam(every[piece], constants.PRUNING)
+            found[piece] += self._log_means(every[piece], slips, cavities, beam, own)
         return found
 
     def costs(self, slips: Slips, chosen: Ints | slice) -> Floats:
@@ -158,15 +160,21 @@ class Part:
                 cavities.cells[own] -= copy[:, None, None] * by_habit[chosen]
             yield piece, cavities
 
+    def _beam(self, chosen: Ints, tolerance: float) -> Beam:
+        """Keep what matters to a guesser, or at the skill in the ballot's site."""
+        guides = np.argsort(self.found.pairs[self.block.owners[chosen]].sum(axis=1), axis=1)
+        nearest = np.searchsorted(_BETWEEN, self.skills[chosen])
+        return Beam(guides, np.column_stack([np.full(len(chosen), GUESSING), nearest]), tolerance)
+
     def _log_means(
-        self, chosen: Ints, slips: Slips, cavities: Scores, by_habit: Floats | None = None
+        self,
+        chosen: Ints,
+        slips: Slips,
+        cavities: Scores,
+        beam: Beam,
+        by_habit: Floats | None = None,
     ) -> Floats:
         """(n, G) the log of each cavity's mean of exp(-skill * cost), with habits if given."""
-        owners = self.block.owners[chosen]
-        guides = np.argsort(self.found.pairs[owners].sum(axis=1), axis=1)
-        nearest = np.searchsorted(_BETWEEN, self.skills[chosen])
-        lanes = np.column_stack([np.full(len(chosen), GUESSING), nearest])
-        beam = Beam(guides, lanes, constants.PRUNING)
         places, kinds = self.block.positions[chosen], self.layout.kinds[chosen]
         tilts = Tilts(places, kinds, slips.prices_by_kind, GRID)
         if by_habit is None:
@@ -181,5 +189,5 @@ class Part:
         # Totals underflow only where the order is beyond doubt, and so is the ballot's cost.
         sure = -self.costs(slips, chosen) @ BY_DIRECTION
         if by_habit is not None:
-            sure += (by_habit * self.positions[owners]).sum(axis=(1, 2))[:, None]
+            sure += (by_habit * self.positions[self.block.owners[chosen]]).sum(axis=(1, 2))[:, None]
         return np.subtract(totals, whole, out=sure, where=np.isfinite(totals) & np.isfinite(whole))
