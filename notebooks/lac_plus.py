@@ -291,7 +291,8 @@ table(
 # The orders story is tried only on lists of up to 20 items whose ballots, on average, cover more
 # than half of them. The scores are taken on those problems, and any others follow the worths story.
 # To save time, a large batch is scored on a sample of its problems, which grows until one story
-# clearly leads.
+# clearly leads. On a few noisy votes, a story's sweeps can go round in a circle and never settle.
+# Its score is then uncertain, so it is marked down by as much as the fit was still moving.
 #
 # ## Step 4: the answer
 #

@@ -41,7 +41,9 @@ def test_argilla_items_find_their_fields_by_number_and_a_lone_page_is_pointed_ou
     record = {"id": "r", "fields": fields, "responses": [{"user_id": "u", "values": values}]}
     path = write_json(tmp_path / "page.json", {"items": [record], "total": 70})
     assert lacpaper.read(path, text=True)["text"].tolist() == ["Yes.", "No."]
-    assert "pages that were not given: 69." in command("aggregate", path, "--method", "borda").stderr
+    assert (
+        "pages that were not given: 69." in command("aggregate", path, "--method", "borda").stderr
+    )
 
 
 def test_label_studio_flat_exports(tmp_path):

@@ -266,7 +266,8 @@ def test_a_large_batch_of_mixed_lengths_settles():
     assert result.converged and result.n_iter < 30
 
 
-def test_the_likelier_order_of_a_pair_is_returned_when_the_stories_share_the_weight():
+def test_even_votes_on_a_pair_get_the_likelier_order_and_little_confidence():
+    """The two stories often share the weight here, and the orders story may never settle."""
     mixed = 0
     for seed in range(40):
         rng = np.random.default_rng(seed)
@@ -274,5 +275,5 @@ def test_the_likelier_order_of_a_pair_is_returned_when_the_stories_share_the_wei
         votes = pd.DataFrame(votes | {"winner": rng.choice(["left", "right", "tie"], 60)})
         result = aggregate(votes)
         mixed += 0.01 < result.params["stories"]["weight"].iloc[0] < 0.99
-        assert result.problems["confidence"].item() > 0.5 - 1e-9
+        assert result.converged and 0.5 - 1e-9 < result.problems["confidence"].item() < 0.97
     assert mixed > 5

@@ -56,9 +56,10 @@ def lac_plus(
         `params` has "stories" (a frame of each story's weight and score), "skill" (a Series by
         annotator) and "prior". The orders story, if it was fitted, adds "blend", "prices",
         "habits" and "crowd_habits", and the worths story "variances", "closeness", "lapse", "bias"
-        and "margin". "confidence_of" says what
-        the confidence is a probability of, and with gold "consensus" is "right", "backwards" or
-        "differs". "heard" is the ballots that were fitted, without those of copiers and idlers.
+        and "margin". "confidence_of" says what the confidence is a probability of, and with gold
+        "consensus" is "right", "backwards" or "differs". "camp_weight" is the chance that the first
+        of two distinct camps is right. "heard" is the ballots that were fitted, without those of
+        copiers and idlers.
     """
     check_stopping(max_iter, tol)
     earlier = _opened(prior)

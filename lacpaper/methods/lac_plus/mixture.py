@@ -107,12 +107,13 @@ def fit_mixture(brief: Brief) -> Mixture:
         orders = fit_orders(replace(trial, leanings=worths.leanings))
         scores = np.array([orders.scores(), worths.scores()]) * trial.data.counts
         leads = np.bincount(trial.data.problems, scores[0] - scores[1])
-        weight = float(np.exp(-np.logaddexp(0, -leads.sum())))
+        # A fit that is still moving can be out by about that much on every pair of neighbours.
+        gaps = trial.data.counts @ np.maximum(trial.data.lengths - 1, 0)
+        lead = leads.sum() - gaps * (_unrest(orders) - _unrest(worths))
+        weight = float(np.exp(-np.logaddexp(0, -lead)))
         negligible = min(weight, 1 - weight) < constants.NEGLIGIBLE_WEIGHT
-        # A fit that stopped early can be out by about its tolerance on every pair of neighbours.
-        unsettled = trial.tol * trial.data.counts @ np.maximum(trial.data.lengths - 1, 0)
         noise = constants.DECISIVE_ERRORS * leads.std() * len(leads) ** 0.5
-        if negligible and abs(leads.sum()) > noise + unsettled:
+        if negligible and abs(lead) > noise + gaps * trial.tol:
             break
     weight = float(round(weight)) if negligible else weight
     mean_scores = scores.sum(axis=1) / trial.data.counts.sum()
@@ -132,6 +133,11 @@ def fit_mixture(brief: Brief) -> Mixture:
         weight=weight,
         scores=(float(mean_scores[0]), float(mean_scores[1])),
     )
+
+
+def _unrest(story: Story) -> float:
+    """How far a story that never settled was moving, at the most, in the later half of its fit."""
+    return 0.0 if story.converged else max(story.trace[len(story.trace) // 2 :], default=0.0)
 
 
 def _samples(brief: Brief, short: Ints) -> Iterator[Ints]:
