@@ -1,6 +1,7 @@
 """Views of a result that show how far to trust it. They work for every method."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +39,10 @@ def crowd_agreement(result: Answer) -> Agreement:
     alike, opposite = concord(data)
     compared, longest = alike + opposite, np.zeros(len(alike), np.int64)
     np.maximum.at(longest, data.problems, data.lengths)
+    # Copies add to a variance one by one, but a weight enters it squared.
+    squares = np.add(*concord(replace(data, counts=data.counts**2))) if data.weighted else compared
     # Kendall's variance for two random orders of m items is (2m + 5) / 9 for each of their pairs.
-    spread = np.sqrt((compared * (2 * longest + 5) / 9).sum())
+    spread = np.sqrt((squares * (2 * longest + 5) / 9).sum())
     return Agreement(
         pd.Series(_share(alike, compared), data.problem_ids, name="agreement"),
         float(alike.sum() / compared.sum()) if compared.any() else np.nan,
@@ -161,7 +164,7 @@ def _checked(data: Ballots) -> Bools:
     rows = np.flatnonzero(compares)
     problems, people = data.problems[rows], data.annotators[rows]
     another = (np.diff(problems, prepend=-1) != 0) | (np.diff(people, prepend=-1) != 0)
-    heads = data.counts[rows].clip(1) if data.anonymous else another
+    heads = data.counts[rows] if data.anonymous and not data.weighted else another
     return compares & (np.bincount(problems, heads, len(data.problem_ids)) >= 2)[data.problems]
 
 

@@ -63,6 +63,11 @@ class Ballots:
         return len(self.annotator_ids)
 
     @cached_property
+    def weighted(self) -> bool:
+        """Whether a count is not whole. The counts are then a survey's weights, and not copies."""
+        return bool((self.counts % 1).any())
+
+    @cached_property
     def sizes(self) -> Ints:
         """(P,) items in each problem."""
         return np.diff(self.entry_starts)
@@ -162,7 +167,11 @@ class Ballots:
             return np.ones(self.n_annotators)
         if not isinstance(by_annotator, Mapping | pd.Series):
             raise InputError("Give weights as a dict or Series from annotator to weight.")
-        found = pd.Series(by_annotator).reindex(self.annotator_ids)
+        given = pd.Series(by_annotator)
+        if given.index.has_duplicates:
+            twice = given.index[given.index.duplicated()].tolist()[0]
+            raise InputError(f"Annotator {twice!r} has two weights. Give each annotator one.")
+        found = given.reindex(self.annotator_ids)
         weights = pd.to_numeric(found, errors="coerce").to_numpy(float)
         unusable = ~(np.isfinite(weights) & (weights >= 0))
         if unusable.any():

@@ -15,9 +15,9 @@ def concord(data: Ballots) -> tuple[Floats, Floats]:
     """
     totals = np.zeros((2, len(data.entry_items)))
     starts = offsets_of(np.bincount(data.mark_entries, minlength=len(data.entry_items)))
-    # A whole count of anonymous ballots is so many people; a survey's weight is still one.
-    copies = data.anonymous and bool((data.counts % 1 == 0).all())
-    twins = data.counts * (data.counts - 1) / 2 * copies
+    twins = np.zeros_like(data.counts)
+    if data.anonymous and not data.weighted:  # Each copy is another person's.
+        twins = data.counts * (data.counts - 1) / 2
     marks = (data.mark_ballots, data.mark_entries, data.slots, data.positions)
     ballots = (data.offsets, data.annotators, data.counts, twins)
     _add_concord(marks, ballots, starts, int(data.sizes.max()), totals)

@@ -51,18 +51,22 @@ def of_problems(data: Ballots, problems: Ints) -> Ballots:
 def merged(data: Ballots) -> Ballots:
     """Add up one annotator's equal ballots, and sort them by what they say, not by their ids.
 
-    The ballots may come in any order, and leave in the order that `Ballots` promises.
+    The ballots may come in any order, and leave in the order that `Ballots` promises. Anonymous
+    ballots with a survey's weights stay apart: a sum would not tell how many people cast them.
     """
+    apart = data.anonymous and data.weighted
     places = np.argsort(np.argsort(data.sizes.astype(np.int16), kind="stable"))
     pile: Ints = places[data.problems] * data.n_annotators + data.annotators
     if not (np.diff(pile) > 0).all():
         if pile.max() > 8 * len(pile):  # The pile and the fingerprint must share one key.
             pile = number_keys(pile)[0]
         content, bits = _fingerprints(data), max(int(pile.max()).bit_length(), 1)
+        if apart:
+            content = mix(content ^ data.counts.view(np.uint64))
         keys = pile.astype(np.uint64) << np.uint64(64 - bits) | content >> np.uint64(bits)
         order = np.argsort(keys)
         another = (np.diff(pile[order]) != 0) | (np.diff(content[order]) != 0)
-        firsts = np.flatnonzero(np.append(True, another))
+        firsts = np.flatnonzero(np.append(True, another | apart))
         counts = np.add.reduceat(data.counts[order], firsts)
         data = replace(select(data, order[firsts]), counts=counts)
     if data.anonymous:

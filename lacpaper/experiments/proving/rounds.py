@@ -77,7 +77,7 @@ def on_ballots(
         resampled, answers["unit"] = "problems", _units(questions["problem"], groups)
     else:
         resampled, answers["unit"] = "annotators", questions["annotator"]
-        if data.anonymous and (data.counts % 1 == 0).all():
+        if data.anonymous and not data.weighted:
             answers["copies"] = data.counts[ballots]
     votes = tuple(splitting.part(data, counts) for counts in fitted)
     return Round(kind, votes, questions, answers, resampled)

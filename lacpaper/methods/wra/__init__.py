@@ -55,7 +55,7 @@ def wra(
     check_rule(rule)
     if not isinstance(carry, bool | np.bool_):
         raise InputError(f"carry must be True or False, not {carry!r}.")
-    if rule == "blend" and (data.counts % 1).any():
+    if rule == "blend" and data.weighted:
         raise InputError("The rule 'blend' merges copies, so it needs whole counts. Use 'sum'.")
     merged, weight = partial(merge, rule=rule, carry=bool(carry)), data.weights(weights)
     relative = weight / weight.max()
