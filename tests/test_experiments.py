@@ -81,6 +81,7 @@ def test_the_progress_bar_counts_crowds_and_keeps_out_of_logs(progress, capsys):
         (({"items": 3}, ["borda"]), "as lists"),
         (([{}], ["bordaa"]), "Did you mean"),
         (([{}], [ceiling]), "label"),
+        (([{}], [("lac", {"theta": False})]), "label"),
         (([{}], {"x": ("borda", {"alpha": 1})}), "no option"),
         (([{}], ["borda"], 0), "one seed"),
     ],
@@ -90,12 +91,15 @@ def test_a_bad_sweep_is_refused(arguments, message):
         sweep(*arguments)
 
 
-def test_the_ceiling_is_bayes_rule_under_the_generator():
-    crowd = simulate(problems=6, items=4, annotators=4, ratio=0.75, spammers=1, reversers=1)
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_the_ceiling_is_bayes_rule_under_the_generator(repeats):
+    people = {"annotators": 4, "ratio": 0.75, "spammers": 1, "reversers": 1}
+    crowd = simulate(problems=6, items=4, repeats=repeats, **people)
+    ballots = ["annotator", "ballot" if repeats > 1 else "problem"]
     found = ceiling(crowd, encode(crowd.frame)).positions().set_index(["problem", "item", "rank"])
     for problem, votes in crowd.frame.groupby("problem"):
         posterior = dict.fromkeys(permutations("ABCD"), 1.0)
-        for annotator, vote in votes.groupby("annotator"):
+        for (annotator, _), vote in votes.groupby(ballots):
             turn = -1 if crowd.annotators["role"][annotator] == "reversed" else 1
             matrix, listed = crowd.matrices[annotator][::turn], vote["item"].tolist()[::turn]
             for truth in posterior:
@@ -118,6 +122,22 @@ def test_the_ceiling_is_as_often_right_as_it_expects():
 def test_the_ceiling_refuses_what_it_cannot_enumerate(setting):
     with pytest.raises(InputError, match="at most 8"):
         sweep([setting], {"Ceiling": ceiling}, 1)
+
+
+@pytest.mark.parametrize("setting", [{"ballot_size": 3}, {"copiers": 2}, {"separation": 1}])
+def test_the_ceiling_is_left_out_where_its_model_is_wrong(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        ceiling(simulate(problems=20, **setting))
+    assert "Ceiling" in lac_tables.rows_for([{}]).keys() - lac_tables.rows_for([setting]).keys()
+
+
+def test_one_annotator_picks_a_ballot_as_often_as_it_was_cast():
+    votes = pd.DataFrame(
+        {"annotator": [0, 0, 1, 1], "item": [*"abba"], "rank": [1, 2] * 2, "count": [9, 9, 1, 1]}
+    )
+    data = encode(votes.merge(pd.Series(range(2000), name="problem"), "cross"))
+    firsts = one_annotator(None, data).rankings.query("rank == 1")["item"]
+    assert (firsts == "a").mean() == pytest.approx(0.9, abs=0.025)
 
 
 def test_one_annotator_repeats_a_ranking_picked_evenly():

@@ -48,7 +48,9 @@ TABLE_4_AT_HALF = ("BradleyTerry", "CondorcetFuse", LAC)
 def rows_for(settings: Iterable[Mapping[str, Any]]) -> dict[str, Entrant]:
     """`ROWS`, without the ceiling if any of the settings is beyond it."""
     beyond = any(
-        setting.get("kind", "paper") != "paper" or setting.get("items", 0) > MAX_CEILING_ITEMS
+        setting.get("kind", "paper") != "paper"
+        or setting.get("items", 0) > MAX_CEILING_ITEMS
+        or any(setting.get(name) for name in ("ballot_size", "copiers", "separation"))
         for setting in settings
     )
     return {name: row for name, row in ROWS.items() if not (beyond and row is ceiling)}

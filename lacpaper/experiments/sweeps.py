@@ -10,12 +10,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from lacpaper.aggregation import check_options, run
+from lacpaper.aggregation import run
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.errors import InputError
 from lacpaper.crowds import Crowd, simulate
 from lacpaper.encoding import encode
 from lacpaper.experiments.marking import Marker
+from lacpaper.methods import check_options
 from lacpaper.results.result import Result
 
 Answer: TypeAlias = Result | pd.DataFrame
@@ -67,12 +68,15 @@ def sweep(
         raise InputError(
             "Give settings and methods as lists, as in sweep([{'items': 4}], ['lac'])."
         )
-    entrants = dict(methods) if isinstance(methods, Mapping) else {name: name for name in methods}
+    labels = list(methods)
+    if not all(isinstance(label, str) for label in labels):
+        raise InputError(
+            "Give each function, or name with options, a label in text, as in {'Ceiling': ceiling}."
+        )
+    entrants = dict(methods) if isinstance(methods, Mapping) else {name: name for name in labels}
     settings, seeds = list(settings), list(seeds if isinstance(seeds, Iterable) else range(seeds))
     if not (settings and entrants and seeds):
         raise InputError("A sweep needs at least one setting, one method and one seed.")
-    if not all(isinstance(label, str) for label in entrants):
-        raise InputError("Give each function a label in text, as in {'Ceiling': ceiling}.")
     for entrant in entrants.values():
         if not callable(entrant):
             check_options(*_named(entrant))

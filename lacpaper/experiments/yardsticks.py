@@ -32,8 +32,8 @@ def one_annotator(crowd: Any, data: Ballots | None = None) -> Result:
     data = encode(crowd.frame) if data is None else data
     rng, orders = np.random.default_rng(data.seed), []
     for block in data.blocks:
-        positions = block.positions[block.starts[:-1] + rng.integers(block.n_rows)]
-        orders.append(by_score(np.where(positions == UNRANKED, block.size, positions) * -1.0))
+        positions = block.positions[_random_ballots(block, rng)]
+        orders.append(by_score(-np.where(positions == UNRANKED, block.size, positions)))
     return Result("one annotator", data, Fit(orders))
 
 
@@ -50,6 +50,15 @@ def ceiling(crowd: Crowd, data: Ballots | None = None) -> Result:
         raise InputError(
             f"The ceiling needs a simulated crowd of kind 'paper' and at most {MAX_CEILING_ITEMS} "
             "items. Leave it out for other crowds."
+        )
+    if (
+        (data.lengths < data.sizes[data.problems]).any()
+        or (crowd.annotators["role"] == "copier").any()
+        or (crowd.worths is not None and crowd.worths.any())
+    ):
+        raise InputError(
+            "The ceiling's model has no ballot_size, copiers or separation, so it would be no "
+            "ceiling on this crowd. Leave it out."
         )
     (block,) = data.blocks
     ids = data.annotator_ids.to_numpy()
@@ -91,6 +100,15 @@ def dawid_skene(frame: pd.DataFrame) -> pd.DataFrame:
     return answer.assign(rank=np.concatenate(ranks) + 1)
 
 
+def _random_ballots(block: Block, rng: np.random.Generator) -> Ints:
+    """(I,) a row of each problem, picked with a chance in proportion to its count."""
+    if (block.counts == 1).all():
+        return block.starts[:-1] + rng.integers(block.n_rows)
+    # Each ballot waits an exponential time, at the rate of its count, and the first is picked.
+    waits = rng.exponential(1 / block.counts)
+    return np.lexsort((waits, block.owners))[block.starts[:-1]]
+
+
 @cache
 def _orders(size: int) -> tuple[Ints, Ints, Floats]:
     """Every permutation, a look-up from its base-R digits to its row, and its indicator cells."""
@@ -122,7 +140,9 @@ def _position_chances(block: Block, log_chances: Floats) -> Floats:
     truths, rows, cells = _orders(block.size)  # truths[k, x] is the true position of slot x.
     codes = _digits(block.size)[block.positions].astype(float) @ truths.T
     seen = rows[codes.astype(np.intp)] + block.crowd[1][:, None] * len(truths)
-    log_posterior = block.total(log_chances.take(seen))
+    by_ballot, repeated = log_chances.take(seen), block.counts != 1
+    by_ballot[repeated] *= block.counts[repeated, None]
+    log_posterior = block.total(by_ballot)
     posterior = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
     posterior /= posterior.sum(axis=1, keepdims=True)
     return (posterior @ cells).reshape(len(block), block.size, block.size)
