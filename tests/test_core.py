@@ -97,7 +97,21 @@ def test_kemeny_and_borda_equal_brute_force(size, seed):
     assert borda.problems["tied"][0] == (steps == 0).any()
 
 
-@pytest.mark.parametrize("weights", [{"w0": 1}, {"w0": 1, "w1": -1}, {"w0": 0, "w1": 0}, [1, 2]])
+@pytest.mark.parametrize(
+    ("method", "option"),
+    [("coarsenrank", "alpha"), ("bradley-terry", "pseudo_count"), ("lac", "tol")],
+)
+@pytest.mark.parametrize("number", [np.int64, np.float32])
+def test_an_option_may_be_one_of_numpys_numbers(method, option, number):
+    frame = ballots("a>b>c; b>a>c; a>c>b")
+    ours, plain = (aggregate(frame, method, **{option: value}) for value in (number(2), 2))
+    assert ours.trace == pytest.approx(plain.trace)
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [{"w0": 1}, {"w0": 1, "w1": -1}, {"w0": 0, "w1": 0}, [1, 2], pd.Series(1, ["w0", "w1", "w1"])],
+)
 def test_bad_weights(weights):
     with pytest.raises(InputError, match="weight"):
         aggregate(ballots("a>b; b>a"), "borda", weights=weights)

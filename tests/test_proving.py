@@ -169,6 +169,7 @@ def test_a_function_sees_the_same_votes_as_a_named_method():
     [
         ({"methods": ["borad"]}, "Did you mean 'borda'"),
         ({"methods": []}, "no methods"),
+        ({"methods": [("lac", {"theta": False})]}, "To set options"),
         ({"methods": [lambda _: None]}, "must return a frame"),
         ({"methods": [lambda votes: votes]}, "once in each problem"),
         ({"methods": [always("xy")]}, "none of the votes' items"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,9 +50,14 @@ class Fit:
     """(Q,) the chance that left is preferred if there is no tie, from a model of the votes."""
 
 
+def within(option: object, low: float, high: float) -> bool:
+    """Whether an option is a number, Python's or NumPy's, from `low` to `high`."""
+    return isinstance(option, Real) and low <= float(option) <= high
+
+
 def check_stopping(max_iter: int, tol: float) -> None:
     """Refuse stopping rules that an iterative method cannot follow."""
-    if not isinstance(max_iter, int | np.integer) or max_iter < 0:
+    if not (isinstance(max_iter, Integral) and within(max_iter, 0, np.inf)):
         raise InputError(f"max_iter must be a whole number, 0 or more, not {max_iter!r}.")
-    if not isinstance(tol, int | float) or not tol >= 0:
+    if not within(tol, 0, np.inf):
         raise InputError(f"tol must be a number, 0 or more, not {tol!r}.")

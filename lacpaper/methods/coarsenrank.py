@@ -7,7 +7,7 @@ import numpy as np
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import Block
 from lacpaper.core.errors import InputError
-from lacpaper.core.fit import Fit, check_stopping
+from lacpaper.core.fit import Fit, check_stopping, within
 from lacpaper.methods.separately import Solved, fit_separately
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
@@ -44,7 +44,7 @@ def coarsenrank(
         `Result.problems` has the alpha used.
     """
     check_stopping(max_iter, tol)
-    if alpha is not None and not (isinstance(alpha, int | float) and 1e-6 <= alpha <= 1e12):
+    if alpha is not None and not within(alpha, 1e-6, 1e12):
         raise InputError(f"alpha must lie between 1e-6 and 1e12, or be None, not {alpha!r}.")
     solve = partial(_solve, alpha=alpha, seed=data.seed, max_iter=max_iter, tol=float(tol))
     return fit_separately(data, solve)

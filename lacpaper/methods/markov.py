@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.errors import InputError
-from lacpaper.core.fit import Fit
+from lacpaper.core.fit import Fit, within
 from lacpaper.methods.majority import from_majorities
 from lacpaper.numerics.arrays import Bools
 from lacpaper.numerics.orders import Orders, by_score
@@ -24,7 +23,7 @@ def mc4(
     prefer it. With probability `teleport` it moves whatever they say, so that the items below the
     winner keep some of its time and can be told apart.
     """
-    if not isinstance(teleport, Real) or not 0.001 <= float(teleport) <= 0.999:
+    if not within(teleport, 0.001, 0.999):
         raise InputError(f"teleport must be a number from 0.001 to 0.999, not {teleport!r}.")
     weight = data.weights(weights)
     walk = partial(_stationary, teleport=teleport)

@@ -37,14 +37,20 @@ def named(methods: Methods) -> dict[str, Contender]:
     """Give each method its name, and refuse an unknown one."""
     if isinstance(methods, str) or callable(methods):
         methods = [methods]
+    listed = list(methods.values() if isinstance(methods, Mapping) else methods)
+    for method in listed:
+        if not (isinstance(method, str) or callable(method)):
+            raise InputError(
+                f"A method to compare is a name or a function, not {method!r}. To set options, "
+                "give a function such as lambda votes: aggregate(votes, 'lac', theta=False)."
+            )
+        if isinstance(method, str) and method not in RIVALS:
+            check_options(method, [])
     if not isinstance(methods, Mapping):
-        listed = list(dict.fromkeys(methods))
+        listed = list(dict.fromkeys(listed))
         methods = {getattr(method, "__name__", str(method)): method for method in listed}
         if len(methods) < len(listed):
             raise InputError("Two methods have one name. Give a dict from name to method.")
-    for method in methods.values():
-        if not callable(method) and not (isinstance(method, str) and method in RIVALS):
-            check_options(method, [])
     if not methods:
         raise InputError("There are no methods to compare. Name one or more.")
     return dict(methods)

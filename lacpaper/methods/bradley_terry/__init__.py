@@ -7,7 +7,7 @@ import numpy as np
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.errors import InputError
-from lacpaper.core.fit import Duels, Fit, check_stopping
+from lacpaper.core.fit import Duels, Fit, check_stopping, within
 from lacpaper.core.reshaping import of_problems
 from lacpaper.core.tallies import WinTables, pair_tally
 from lacpaper.methods.bradley_terry.games import DenseGames, SparseGames
@@ -42,8 +42,9 @@ def bradley_terry(
         `Result.predict` applies the formula above, with a strength of 0 for an unseen item.
     """
     check_stopping(max_iter, tol)
-    if not isinstance(pseudo_count, int | float) or not 1e-4 <= pseudo_count <= 1e4:
+    if not within(pseudo_count, 1e-4, 1e4):
         raise InputError(f"pseudo_count must lie between 1e-4 and 1e4, not {pseudo_count!r}.")
+    pseudo_count = float(pseudo_count)
     solve = partial(_newton, max_iter=max_iter, tol=tol)
     tables, solved = WinTables(data, tie=0.5), []
     for lists in data.lists:
