@@ -104,6 +104,14 @@ def test_on_a_single_list_lac_plus_keeps_to_its_rankings():
     assert result.leaderboard()["item"].tolist() == result.rankings["item"].tolist()
 
 
+def test_a_rating_that_is_moved_into_order_leaves_its_interval_where_it_was():
+    result = aggregate(Arena(items=60, battles=500, judges=10).play().battles)
+    board = result.leaderboard().set_index("item").loc[result.data.item_ids]
+    fitted = 1000 + ELO_POINTS * ratings_of(result).strengths.values
+    assert (board["rating"] - fitted).abs().max() > 5
+    assert board.eval("(rating_low + rating_high) / 2").tolist() == pytest.approx(fitted)
+
+
 def test_one_lucky_vote_does_not_move_the_well_known_items():
     votes = Arena(items=6, battles=6000, judges=10).play().battles
     limits = ["rating_low", "rating_high"]

@@ -119,6 +119,12 @@ def test_a_clear_lead_between_two_items_is_forecast_as_sure():
     assert aggregate(votes, "borda").forecast(0)["accuracy"].item() > 0.999
 
 
+def test_landslides_beside_single_votes_are_forecast():
+    counts = [500, 1, 500, 1, 500, 1]
+    votes = pd.DataFrame({"problem": range(6), "winner": "x", "loser": "y", "count": counts})
+    assert 0.9 < aggregate(votes, "borda").forecast(0)["accuracy"].item() < 1
+
+
 def test_a_pair_that_is_asked_again_has_its_sides_swapped():
     batch = aggregate(Arena(items=4, battles=40).play().battles, "borda").next_votes(41)
     shown = batch.value_counts(["left", "right"])

@@ -122,6 +122,12 @@ def test_an_arena_leads_with_its_leaderboard_and_judges_people_by_it(opened, met
     assert f"{first} of 4 items could be first" in " ".join(page.inner_text(".tiles").split())
 
 
+def test_a_batch_with_one_ranking_of_each_problem_gets_no_forecast(opened):
+    frame = lacpaper.simulate(problems=20, annotators=4, ratio=0.25).frame
+    page = opened(lacpaper.aggregate(frame, "borda"))
+    assert "second person" in page.inner_text("#next") and not page.locator(".forecast").count()
+
+
 def test_anonymous_ballots_are_shown_with_their_counts(opened):
     frame = pd.DataFrame({"item": [*"abcbac"], "rank": [1, 2, 3] * 2, "ballot": [0] * 3 + [1] * 3})
     frame = frame.assign(problem="vote", annotator=None, count=[2] * 3 + [1200] * 3)

@@ -83,10 +83,14 @@ def next_votes(
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             result = run(data, method, **known)
         begin("Choosing")
+        from lacpaper.results.planning import usual_goal  # SciPy is slow to load for --help.
+
         outlook = result.forecast(goal=goal)
         lines = [*reading.account(), f"Read {summary.extent(result)}.", *told]
         lines += [*summary.flags(result), *(result.fit.notes if known else ())]
         lines += _forecast_lines(outlook)
+        if summary.all_lone(result) and (goal or usual_goal(data)) == "problems":
+            lines.append("That is only a guess, because no problem has a second ranking yet.")
         votes = votes or min(int(outlook["more_votes"][1]), 1000)
         if target is not None:
             needed = result.votes_needed(target, goal)

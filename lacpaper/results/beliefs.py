@@ -14,6 +14,8 @@ from lacpaper.results.ratings import LEVEL, Ratings
 from lacpaper.results.strengths import Games, design_of, propagated
 
 MAX_ROUNDS = 50
+LEAST_PRECISION = 0.01
+"""Of the prior. Votes that never disagree would otherwise ask for an endless spread."""
 MAX_PAIRS = 1_000_000
 """Past about this many pairs of items, sums over them use an even sample."""
 
@@ -104,9 +106,11 @@ def _fitted(games: Games, lists: Ints) -> Beliefs:
     """The posterior under the Normal prior that makes the games most likely (empirical Bayes).
 
     The prior's spread is found by MacKay's update, as if two more items had shown a variance of 1.
+    No vote tells the level of a whole list, but that doubt is shared and does not affect the order.
+    So the variances are those of independent items whose gaps would be as well known.
     """
-    n_items = len(lists)
-    tally = games.tallied(n_items)
+    n_items, sizes = len(lists), np.bincount(lists)[lists]
+    tally, free = games.tallied(n_items), (sizes - 1).clip(1) / sizes
     design, better = design_of(tally, n_items), 0.5
     means: Floats = np.zeros(n_items)
     variances = np.zeros(n_items)
@@ -118,22 +122,12 @@ def _fitted(games: Games, lists: Ints) -> Beliefs:
         precisions = np.full(n_items, precision)
         means = model.mode(precisions, means, tol=1e-2)
         curvature = model.curvature(means, precisions)
-        variances, before = 1 / curvature.diagonal(), variances
-        determined = 1 - precision * variances
-        # The level of a list is not determined at all, which the diagonal does not show.
-        better = (determined @ (1 - 1 / np.bincount(lists)[lists]) + 2) / (means @ means + 2)
+        if_rivals_known = (curvature.diagonal() - precision).clip(0) / free
+        variances, before = 1 / (precision + if_rivals_known), variances
+        determined = free @ (1 - precision * variances)
+        better = max((determined + 2) / (means @ means + 2), LEAST_PRECISION)
         if max(abs(better / precision - 1), abs(before / variances - 1).mean()) < 0.02:
             break
-    information = _about_gaps(curvature, precision, np.bincount(lists)[lists])
-    return Beliefs(lists, means, information, precision, curvature)
-
-
-def _about_gaps(curvature: sparse.csr_array, precision: float, sizes: Ints) -> Floats:
-    """The information that independent items would need, for their gaps to be as well known.
-
-    No vote tells the level of a whole list, but that doubt is shared and does not affect the order.
-    """
-    others = (sizes - 1).clip(1) / sizes
-    if_rivals_known = (curvature.diagonal() - precision) / others
     about_level = 1 / (precision + propagated(curvature, precision)) - 1 / (precision * sizes)
-    return np.clip(others / about_level.clip(1e-12) - precision, 0, if_rivals_known.clip(0))
+    information = np.clip(free / about_level.clip(1e-12) - precision, 0, if_rivals_known)
+    return Beliefs(lists, means, information, precision, curvature)

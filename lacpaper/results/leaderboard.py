@@ -66,9 +66,6 @@ def leaderboard(
     if not names and not near_rivals:
         wanted = _posterior_order(ratings) if positions is None else positions
         strengths = _in_order(ratings, wanted)
-    limits: tuple[Floats, Floats] = strengths - ratings.margins, strengths + ratings.margins
-    if luck is not None:
-        limits = limits_with_luck(ratings, luck)
     groups = _largest_first(ratings.strengths.groups, votes)
     table = pd.DataFrame(
         {
@@ -76,7 +73,7 @@ def leaderboard(
             "n_problems": problems,
             "n_votes": votes.astype(int) if (votes % 1 == 0).all() else votes,
             "group": groups + 1,
-            **_rating_columns(np.stack([strengths, *limits]), groups),
+            **_rating_columns(_with_limits(strengths, ratings, luck), groups),
             **_rank_columns(strengths, _posterior(ratings, luck), groups),
         },
         columns=list(COLUMNS),
@@ -112,6 +109,14 @@ def _in_order(ratings: Ratings, positions: Ints | None) -> Floats:
     if (moved == values).all():
         return values
     return centred(moved, fitted.groups, fitted.anchors).round(10)
+
+
+def _with_limits(strengths: Floats, ratings: Ratings, luck: Floats | None) -> Floats:
+    """(3, n) the strengths as shown, and intervals that stay where the fit put them."""
+    fitted, margins = ratings.strengths.values, ratings.margins
+    usual = fitted - margins, fitted + margins
+    low, high = usual if luck is None else limits_with_luck(ratings, luck)
+    return np.stack([strengths, np.minimum(low, strengths), np.maximum(high, strengths)])
 
 
 def _rating_columns(levels: Floats, groups: Ints) -> dict[str, Floats]:

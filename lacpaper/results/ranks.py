@@ -27,7 +27,7 @@ def shrunk(strengths: Floats, variances: Floats, groups: Ints) -> tuple[Floats, 
     def surplus(prior: float) -> float:
         return float(np.sum(strengths**2 / (prior + variances)) - freedom)
 
-    least = 1e-6 * np.median(variances)
+    least = 1e-6 * float(np.median(variances))
     prior = brentq(surplus, least, strengths @ strengths / freedom) if surplus(least) > 0 else least
     kept = prior / (prior + variances)
     return kept * strengths, kept * variances
