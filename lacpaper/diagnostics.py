@@ -12,7 +12,7 @@ from lacpaper.core.ballots import Ballots, check_cells
 from lacpaper.core.concord import concord
 from lacpaper.core.errors import InputError
 from lacpaper.core.reshaping import select
-from lacpaper.core.tallies import ballot_agreements
+from lacpaper.core.tallies import agreements_by
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 
 
@@ -91,7 +91,7 @@ def votes(result: Answer, problem: Hashable, most: int | None = None) -> pd.Data
     ranks[part.mark_ballots, result.entry_positions[part.mark_entries]] = part.positions + 1
     index = data.annotator_ids.take(part.annotators).rename("annotator")
     if (part.counts != 1).any():
-        counts = part.counts if (part.counts % 1).any() else part.counts.astype(int)
+        counts = part.counts if part.weighted else part.counts.astype(int)
         index = pd.MultiIndex.from_arrays([index, counts], names=["annotator", "count"])
     return pd.DataFrame(ranks, index, items)
 
@@ -170,10 +170,7 @@ def _checked(data: Ballots) -> Bools:
 
 def _kept(data: Ballots, reference: Ints, groups: Ints, n_groups: int) -> Floats:
     """For each group of ballots, the share of its pairs that the (E,) positions keep."""
-    same, opposite = (
-        np.bincount(groups, data.counts * pairs, n_groups)
-        for pairs in ballot_agreements(data, reference)
-    )
+    same, opposite = agreements_by(data, reference, groups, n_groups)
     return _share(same, same + opposite)
 
 

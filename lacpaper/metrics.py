@@ -5,46 +5,28 @@ import pandas as pd
 
 from lacpaper.core.codes import id_codes, numeric_ranks, require_columns, to_positions
 from lacpaper.core.errors import InputError
-from lacpaper.numerics.arrays import Floats
+from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.ragged import offsets_of, rows_by_length
 
 
 def by_problem(rankings: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
     """problem, n_items, correct (positions), exact and tau, for each problem of `truth`.
 
     Only the order of the ranks counts, among the items that `truth` ranks. Items that it ties
-    are right in any of their places. Tau is pairs in the
-    right order minus pairs in the wrong order, over the pairs that `truth` does not tie.
+    are right in any of their places. Tau is pairs in the right order minus pairs in the wrong
+    order, over the pairs that `truth` does not tie.
     """
     for frame, what in ((rankings, "answer"), (truth, "truth")):
         require_columns(frame, ("problem", "item", "rank"), what)
     true_rank = numeric_ranks(truth)
     truth, true_rank = truth[~np.isnan(true_rank)], true_rank[~np.isnan(true_rank)]
     problem, problem_ids = id_codes(truth, "problem")
-    item, item_ids = id_codes(truth, "item")
-    width = len(item_ids) + 1
-    keys = pd.Index(problem * width + item)
-    if not keys.is_unique:
-        raise InputError(f"The truth ranks {_entry(truth, keys.duplicated())} twice. Keep one.")
-    row = keys.get_indexer(
-        problem_ids.get_indexer(rankings["problem"]) * width
-        + item_ids.get_indexer(rankings["item"])
-    )
-    if len(row) and np.bincount(row + 1)[1:].max(initial=0) > 1:
-        twice = pd.Index(row).duplicated() & (row >= 0)
-        raise InputError(f"The answer ranks {_entry(rankings, twice)} twice. Score one ranking.")
-    found = np.full(len(truth), np.nan)
-    found[row[row >= 0]] = numeric_ranks(rankings)[row >= 0]
-    if np.isnan(found).any():
-        raise InputError(
-            f"The answer has no rank for {_entry(truth, np.isnan(found))}. "
-            "Use the same ids in both, or remove it from the truth."
-        )
+    found = _ranks_given(rankings, truth, problem, problem_ids)
 
     sizes, order = np.bincount(problem), np.argsort(problem, kind="stable")
     correct, tau = np.empty(len(sizes), int), np.empty(len(sizes))
-    for size in np.unique(sizes):
-        these = np.flatnonzero(sizes == size)
-        rows = order[(np.cumsum(sizes) - sizes)[these, None] + np.arange(size)]
+    for these, cells in rows_by_length(offsets_of(sizes)):
+        rows, size = order[cells], cells.shape[1]
         ours, theirs = to_positions(found[rows]), to_positions(true_rank[rows])
         last = size - 1 - to_positions(-true_rank[rows])
         correct[these] = ((theirs <= ours) & (ours <= last)).sum(axis=1)
@@ -88,6 +70,32 @@ def ability_error(estimated: Floats, true: Floats) -> float:
     if np.shape(estimated) != np.shape(true):
         raise InputError(f"The shapes {np.shape(estimated)} and {np.shape(true)} must be equal.")
     return float(np.abs(np.subtract(estimated, true)).mean())
+
+
+def _ranks_given(
+    rankings: pd.DataFrame, truth: pd.DataFrame, problem: Ints, problem_ids: pd.Index
+) -> Floats:
+    """The answer's rank for each row of the truth, whose problems are already numbered."""
+    item, item_ids = id_codes(truth, "item")
+    width = len(item_ids) + 1
+    keys = pd.Index(problem * width + item)
+    if not keys.is_unique:
+        raise InputError(f"The truth ranks {_entry(truth, keys.duplicated())} twice. Keep one.")
+    row = keys.get_indexer(
+        problem_ids.get_indexer(rankings["problem"]) * width
+        + item_ids.get_indexer(rankings["item"])
+    )
+    if len(row) and np.bincount(row + 1)[1:].max(initial=0) > 1:
+        twice = pd.Index(row).duplicated() & (row >= 0)
+        raise InputError(f"The answer ranks {_entry(rankings, twice)} twice. Score one ranking.")
+    found = np.full(len(truth), np.nan)
+    found[row[row >= 0]] = numeric_ranks(rankings)[row >= 0]
+    if np.isnan(found).any():
+        raise InputError(
+            f"The answer has no rank for {_entry(truth, np.isnan(found))}. "
+            "Use the same ids in both, or remove it from the truth."
+        )
+    return found
 
 
 def _entry(frame: pd.DataFrame, where: np.ndarray) -> str:

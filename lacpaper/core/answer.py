@@ -147,12 +147,11 @@ class Answer:
         return ~np.logical_and.reduceat(compared, data.entry_starts[:-1]) & (data.sizes > 1)
 
     def _agreement(self) -> Floats:
-        from lacpaper.core.tallies import ballot_agreements
+        from lacpaper.core.tallies import agreements_by
 
         data = self.data
-        same, opposite = (
-            np.bincount(data.annotators, data.counts * pairs, data.n_annotators)
-            for pairs in ballot_agreements(data, self.entry_positions)
+        same, opposite = agreements_by(
+            data, self.entry_positions, data.annotators, data.n_annotators
         )
         stated = same + opposite
         return np.divide(same - opposite, stated, out=np.zeros(len(same)), where=stated > 0)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from lacpaper.core.ballots import Ballots
+from lacpaper.core.tallies import MarksByEntry, marks_by_entry
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
-from lacpaper.numerics.ragged import offsets_of
 
 
 def concord(data: Ballots) -> tuple[Floats, Floats]:
@@ -14,26 +14,22 @@ def concord(data: Ballots) -> tuple[Floats, Floats]:
     One person's repeats are not set against each other. Memory follows the marks, not the pairs.
     """
     totals = np.zeros((2, len(data.entry_items)))
-    starts = offsets_of(np.bincount(data.mark_entries, minlength=len(data.entry_items)))
-    twins = np.zeros_like(data.counts)
+    twins = np.zeros_like(data.counts)  # Pairs of people among one ballot's copies.
     if data.anonymous and not data.weighted:  # Each copy is another person's.
         twins = data.counts * (data.counts - 1) / 2
-    marks = (data.mark_ballots, data.mark_entries, data.slots, data.positions)
-    ballots = (data.offsets, data.annotators, data.counts, twins)
-    _add_concord(marks, ballots, starts, int(data.sizes.max()), totals)
+    ballots = (data.annotators, data.counts, twins)
+    _add_concord(marks_by_entry(data), ballots, int(data.sizes.max()), totals)
     alike, opposite = np.add.reduceat(totals, data.entry_starts[:-1], axis=1)
     return alike, opposite
 
 
 @kernel
-def _add_concord(marks: tuple, ballots: tuple, starts: Ints, widest: int, totals: Floats) -> None:
+def _add_concord(
+    marks: MarksByEntry, ballots: tuple[Ints, Floats, Floats], widest: int, totals: Floats
+) -> None:
     """Visit one entry's marks at a time. They come annotator by annotator."""
-    mark_ballots, entries, slots, positions = marks
-    offsets, annotators, counts, twins = ballots
-    by_entry, free = np.empty(len(entries), np.int64), starts.copy()
-    for x in range(len(entries)):
-        by_entry[free[entries[x]]] = x
-        free[entries[x]] += 1
+    offsets, mark_ballots, _, slots, positions, by_entry, starts = marks
+    annotators, counts, twins = ballots
     # For the pair of this entry and each other slot: all votes each way, and earlier people's.
     cast, earlier = np.zeros((widest, 2)), np.zeros((widest, 2))
     last_entry, last_person = np.full(widest, -1), np.full(widest, -1)

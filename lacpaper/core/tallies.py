@@ -9,7 +9,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import UNRANKED, Block
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import in_parallel, kernel
-from lacpaper.numerics.ragged import offsets_of
+from lacpaper.numerics.ragged import offsets_of, sums
 
 Found = TypeVar("Found")
 
@@ -27,14 +27,41 @@ class PairTally(NamedTuple):
     tied: Floats
 
 
+class MarksByEntry(NamedTuple):
+    """The arrays of `Ballots` for a kernel that visits one entry's marks at a time."""
+
+    offsets: Ints
+    ballots: Ints
+    entries: Ints
+    slots: Ints
+    positions: Ints
+    by_entry: Ints
+    """(M,) the marks, sorted by entry and then by ballot."""
+    starts: Ints
+    """(E + 1,) where each entry's begin among those."""
+
+
+def marks_by_entry(data: Ballots) -> MarksByEntry:
+    starts = offsets_of(np.bincount(data.mark_entries, minlength=len(data.entry_items)))
+    by_entry = np.empty(len(data.slots), np.int64)
+    _counting_sort(data.mark_entries, starts.copy(), by_entry)
+    return MarksByEntry(
+        offsets=data.offsets,
+        ballots=data.mark_ballots,
+        entries=data.mark_entries,
+        slots=data.slots,
+        positions=data.positions,
+        by_entry=by_entry,
+        starts=starts,
+    )
+
+
 def pair_tally(data: Ballots, weights: Floats | None = None) -> PairTally:
     """Tally the pairs in memory that follows K, however long the lists. `weights` is (N,)."""
     stated = np.bincount(data.problems, data.lengths * (data.lengths - 1) // 2)
     room = int(np.minimum(stated, data.sizes * (data.sizes - 1) // 2).sum())
     entries, votes = np.empty((2, room), np.int64), np.zeros((3, room))
-    starts = offsets_of(np.bincount(data.mark_entries, minlength=len(data.entry_items)))
-    marks = (data.offsets, data.mark_ballots, data.mark_entries, data.positions)
-    used = _tally(*marks, _cast(data, weights), starts, entries, votes)
+    used = _tally(marks_by_entry(data), _cast(data, weights), entries, votes)
     return PairTally(*entries[:, :used], *votes[:, :used])
 
 
@@ -46,16 +73,13 @@ class WinTables:
 
     def __init__(self, data: Ballots, weights: Floats | None = None, tie: float = 0.0) -> None:
         self.data, self.weights, self.tie = data, _cast(data, weights), tie
-        runs = np.flatnonzero(np.append(True, data.problems[1:] != data.problems[:-1]))
-        self.rows = np.empty((len(runs), 2), np.int64)
-        self.rows[data.problems[runs]] = np.c_[runs, np.append(runs[1:], len(data.problems))]
 
     def of(self, problems: Ints) -> Floats:
         """The tables of some problems of one size."""
         data, size = self.data, self.data.sizes[problems[0]]
         totals = np.zeros((len(problems), size, size))
         marks = (data.offsets, data.slots, data.positions)
-        _add_mark_wins(self.rows[problems], *marks, self.weights, self.tie, totals)
+        _add_mark_wins(data.ballot_ranges[problems], marks, self.weights, self.tie, totals)
         return totals
 
     def map(self, function: Callable[[Floats], Found], problems: Ints) -> list[Found]:
@@ -104,26 +128,32 @@ def ballot_agreements(data: Ballots, reference: Ints) -> tuple[Floats, Floats]:
     return counts[0], counts[1]
 
 
+def agreements_by(
+    data: Ballots, reference: Ints, groups: Ints, n_groups: int
+) -> tuple[Floats, Floats]:
+    """`ballot_agreements`, with counts applied, summed for each of the ballots' (N,) `groups`."""
+    same, opposite = ballot_agreements(data, reference)
+    return sums(groups, data.counts * same, n_groups), sums(
+        groups, data.counts * opposite, n_groups
+    )
+
+
 def _cast(data: Ballots, weights: Floats | None) -> Floats:
     return data.counts if weights is None else data.counts * weights
 
 
 @kernel
-def _tally(
-    offsets: Ints,
-    ballots: Ints,
-    entries: Ints,
-    positions: Ints,
-    weights: Floats,
-    starts: Ints,
-    pairs: Ints,
-    votes: Floats,
-) -> int:
+def _counting_sort(keys: Ints, free: Ints, order: Ints) -> None:
+    """`free` starts as the first place of each key in `order`."""
+    for x in range(len(keys)):
+        order[free[keys[x]]] = x
+        free[keys[x]] += 1
+
+
+@kernel
+def _tally(marks: MarksByEntry, weights: Floats, pairs: Ints, votes: Floats) -> int:
     """Visit one entry's marks at a time, so that its pairs can be looked up by the other entry."""
-    by_entry, free = np.empty(len(entries), np.int64), starts.copy()
-    for x in range(len(entries)):
-        by_entry[free[entries[x]]] = x
-        free[entries[x]] += 1
+    offsets, ballots, entries, _, positions, by_entry, starts = marks
     latest, used = np.full(len(starts), -1), 0
     for entry in range(len(starts) - 1):
         own = used
@@ -140,14 +170,9 @@ def _tally(
 
 @kernel
 def _add_mark_wins(
-    rows: Ints,
-    offsets: Ints,
-    slots: Ints,
-    positions: Ints,
-    weights: Floats,
-    tie: float,
-    totals: Floats,
+    rows: Ints, marks: tuple[Ints, Ints, Ints], weights: Floats, tie: float, totals: Floats
 ) -> None:
+    offsets, slots, positions = marks
     size = totals.shape[1]
     for i in range(len(rows)):
         for n in range(rows[i, 0], rows[i, 1]):

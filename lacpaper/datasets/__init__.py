@@ -68,7 +68,8 @@ CJ_STUDIES = tuple(name.removeprefix("cj/") for name in NAMES if name.startswith
 def load(name: str) -> Dataset:
     """Give the data set called `name`, one of `NAMES`, or raise `DatasetUnavailable`."""
     entry = _entry(name)
-    return Dataset(name, entry.credit, *entry.parse(*fetch(name, entry.source)))
+    tables = entry.parse(*fetch(name, entry.source))
+    return Dataset(name, entry.credit, **tables._asdict())
 
 
 def available(name: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lacpaper.core.columns import ONLY_PROBLEM
-from lacpaper.datasets.parsers import Tables, blind_names
+from lacpaper.datasets.parsers import Tables, blind_names, renumbered
 
 HIGHEST_GRADE = 12
 
@@ -24,7 +24,7 @@ def mtbench(human_file: Path, machine_file: Path) -> Tables:
     # GPT-4 saw each pair both ways round, and the file has one verdict for the two.
     machines = _ballots(duels(machine_file).assign(annotator="gpt-4")).drop(columns="shown")
     questions = people.groupby("problem")["question_id"].first().rename("question")
-    return Tables(_ballots(_renumbered(people)), questions=questions, machines=machines)
+    return Tables(_ballots(renumbered(people)), questions=questions, machines=machines)
 
 
 def llmfao(crowd_file: Path, gpt3_file: Path, gpt4_file: Path) -> Tables:
@@ -36,7 +36,7 @@ def llmfao(crowd_file: Path, gpt3_file: Path, gpt4_file: Path) -> Tables:
         duels(gpt4_file).assign(annotator="gpt-4"),
     )
     return Tables(
-        _ballots(_renumbered(duels(crowd_file))),
+        _ballots(renumbered(duels(crowd_file))),
         machines=_ballots(pd.concat(machines, ignore_index=True)),
     )
 
@@ -76,7 +76,7 @@ def lightfield(file: Path) -> Tables:
         chain = ["Reference 0", *(f"{kind} {level}" for level in sorted(set(levels)))]
         known.update(combinations(chain, 2))
     pairs = pd.DataFrame(sorted(known), columns=["better", "worse"])
-    return Tables(_ballots(_renumbered(rows)), known_pairs=pairs)
+    return Tables(_ballots(renumbered(rows)), known_pairs=pairs)
 
 
 def reading(pair_file: Path, grade_file: Path) -> Tables:
@@ -84,7 +84,7 @@ def reading(pair_file: Path, grade_file: Path) -> Tables:
     grades = pd.read_csv(grade_file, sep=r"\s+", names=["item", "grade"])
     names = blind_names(grades["item"].tolist())
     rows = rows.assign(left=rows["left"].map(names), right=rows["right"].map(names))
-    frame = _ballots(_renumbered(rows.assign(problem=ONLY_PROBLEM, winner="left")))
+    frame = _ballots(renumbered(rows.assign(problem=ONLY_PROBLEM, winner="left")))
     truth = pd.DataFrame(
         {
             "problem": ONLY_PROBLEM,
@@ -101,12 +101,8 @@ def study(file: Path) -> Tables:
     rows = pd.read_csv(file, dtype=str).rename(columns=names)
     # The files put the winner first. Only one says, for most votes, on which side it stood.
     rows["first"] = rows["choice"].map({"left": 1, "right": 2}) if "choice" in rows else np.nan
-    frame = _ballots(_renumbered(rows.assign(problem=ONLY_PROBLEM, winner="left")))
+    frame = _ballots(renumbered(rows.assign(problem=ONLY_PROBLEM, winner="left")))
     return Tables(frame.dropna(axis="columns", how="all"))
-
-
-def _renumbered(duels: pd.DataFrame) -> pd.DataFrame:
-    return duels.assign(annotator=pd.factorize(duels["annotator"])[0])
 
 
 def _ballots(duels: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,8 @@ SPRANK_DOMAINS = {1: "countries", 2: "films", 3: "paintings"}
 
 
 class Tables(NamedTuple):
+    """The fields of `Dataset` that come from its files."""
+
     frame: pd.DataFrame
     truth: pd.DataFrame | None = None
     domains: pd.Series | None = None
@@ -89,7 +91,7 @@ def gec2015(file: Path) -> Tables:
         for output in ranking:
             for system in output.attrib["system"].split():
                 rows.append((problem, judge, system, int(output.attrib["rank"])))
-    return Tables(_renumber_annotators(pd.DataFrame(rows, columns=COLUMNS)))
+    return Tables(_renumbered_and_sorted(pd.DataFrame(rows, columns=COLUMNS)))
 
 
 def apa(*files: Path) -> Tables:
@@ -112,6 +114,11 @@ def blind_names(items: Iterable[Hashable]) -> dict[Hashable, int]:
     return {item: name for name, item in enumerate(shuffled)}
 
 
+def renumbered(votes: pd.DataFrame) -> pd.DataFrame:
+    """Number annotators by first appearance, so that no platform's id is ever shown."""
+    return votes.assign(annotator=pd.factorize(votes["annotator"])[0])
+
+
 def _chunks(sentence: str) -> list[tuple[str, int]]:
     """A sentence's chunks in order, each with the number of equal chunks before it."""
     chunks = [chunk.strip() for chunk in sentence.split("|||") if chunk.strip()]
@@ -130,12 +137,10 @@ def _disguise(answers: dict[tuple, list], truth: dict[int, list]) -> Tables:
         ]
         return pd.DataFrame(rows, columns=[*keys, "item", "rank"])
 
-    frame = _renumber_annotators(tabulate(answers, ["problem", "annotator"]))
+    frame = _renumbered_and_sorted(tabulate(answers, ["problem", "annotator"]))
     known = tabulate({(problem,): order for problem, order in truth.items()}, ["problem"])
     return Tables(frame, known.sort_values(["problem", "item"], ignore_index=True))
 
 
-def _renumber_annotators(frame: pd.DataFrame) -> pd.DataFrame:
-    """Number annotators by first appearance, so that no platform's id is ever shown."""
-    frame["annotator"] = pd.factorize(frame["annotator"])[0]
-    return frame.sort_values(["problem", "annotator", "item"], ignore_index=True)
+def _renumbered_and_sorted(frame: pd.DataFrame) -> pd.DataFrame:
+    return renumbered(frame).sort_values(["problem", "annotator", "item"], ignore_index=True)
