@@ -90,9 +90,11 @@ class Block(Lists):
         n_rows = self.n_rows[chosen]
         return self._piece(chosen, offsets_of(n_rows), spans(self.starts[chosen], n_rows))
 
-    def small_parts(self, tables: bool = False) -> Iterator["Block"]:
+    def small_parts(self, *, tables: bool = False) -> Iterator["Block"]:
         """Runs of problems that fit in a core's cache, along with (I, R, R) `tables` if wanted."""
-        cells = max(self.positions.size // len(self), 2 * self.size**2 * tables)
+        cells = self.positions.size // len(self)
+        if tables:
+            cells = max(cells, 2 * self.size**2)
         return self.parts(max(1, 2**17 // cells))
 
     def parts(self, most: int) -> Iterator["Block"]:

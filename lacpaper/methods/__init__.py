@@ -5,7 +5,7 @@ A method is a function `(data: Ballots, *, options) -> Fit` and one line of `MET
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from pkgutil import resolve_name
@@ -32,6 +32,7 @@ class Method:
     path: str
     """"module:function" in this folder. It is imported on first use, to keep start-up short."""
     summary: str
+    _: KW_ONLY
     incomplete: bool = False
     """Whether it takes ties and partial rankings."""
     max_items: int = MAX_ITEMS
@@ -81,17 +82,18 @@ def _culprit(data: Ballots, found: Bools, fault: str) -> str:
     return f"{who} {fault} in problem {problem!r}"
 
 
-# fmt: off
 METHODS: dict[str, Method] = {
-    "lac+": Method("lac_plus:lac_plus", "Annotator model with a confidence", True),
+    "lac+": Method("lac_plus:lac_plus", "Annotator model with a confidence", incomplete=True),
     "lac": Method("lac:lac", "EM over annotator and problem confusion matrices", max_items=20),
     "wra": Method("wra:wra", "Merge the two closest rankings until one is left"),
-    "bradley-terry": Method("bradley_terry:bradley_terry", "Strengths fitted to the pairs", True),
-    "condorcet-fuse": Method("majority:condorcet_fuse", "Quicksort by majority", True),
+    "bradley-terry": Method(
+        "bradley_terry:bradley_terry", "Strengths fitted to the pairs", incomplete=True
+    ),
+    "condorcet-fuse": Method("majority:condorcet_fuse", "Quicksort by majority", incomplete=True),
     "coarsenrank": Method("coarsenrank:coarsenrank", "Tempered Plackett-Luce"),
     "stagg": Method("stochastic:stagg", "Expected wins in softened contests"),
     "crowdagg": Method("stochastic:crowdagg", "St.Agg with a quality for each ranking"),
-    "borda": Method("borda:borda", "Pairs won minus pairs lost", True),
+    "borda": Method("borda:borda", "Pairs won minus pairs lost", incomplete=True),
     "mean": Method("positional:mean", "Mean position"),
     "median": Method("positional:median", "Median position"),
     "geometric": Method("positional:geometric", "Geometric mean position"),
@@ -99,13 +101,16 @@ METHODS: dict[str, Method] = {
     "stuart": Method(
         "order_statistics:stuart", "Joint chance of the sorted positions", fractions=False
     ),
-    "mc4": Method("markov:mc4", "Markov chain that follows majorities", True),
+    "mc4": Method("markov:mc4", "Markov chain that follows majorities", incomplete=True),
     "simple-voting": Method("positional:simple_voting", "Each place goes to its most-voted item"),
-    "copeland": Method("majority:copeland", "Majorities won minus majorities lost", True),
-    "kemeny": Method("kemeny:kemeny", "Fewest pairs against the votes", True, max_items=24),
+    "copeland": Method(
+        "majority:copeland", "Majorities won minus majorities lost", incomplete=True
+    ),
+    "kemeny": Method(
+        "kemeny:kemeny", "Fewest pairs against the votes", incomplete=True, max_items=24
+    ),
     "footrule": Method("footrule:footrule", "Least total displacement"),
 }
-# fmt: on
 
 
 def check_options(

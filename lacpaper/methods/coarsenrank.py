@@ -1,6 +1,7 @@
 """CoarsenRank (Pan et al., 2022): a Plackett-Luce model whose likelihood is tempered."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lacpaper.core.blocks import Block
 from lacpaper.core.errors import InputError
 from lacpaper.core.fit import Fit, check_stopping, within
 from lacpaper.methods.separately import Solved, fit_separately
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.orders import by_score
 from lacpaper.numerics.spelling import spelling
@@ -19,6 +20,24 @@ PRIOR_RATE = 2.0
 BURN_IN, SAMPLES = 5, 50
 FEW = 256
 """Problems with up to this many rankings share their random draws, one for each copy."""
+
+
+class _Rankings(NamedTuple):
+    listed: Ints
+    """The slots of each ranking, best first."""
+    counts: Floats
+    picks: np.ndarray
+    """(I, R) how often each slot escapes last place. The sampler takes an index; see `_dic`."""
+
+
+class _Chains(NamedTuple):
+    """One Gibbs chain for each problem."""
+
+    worths: Floats
+    mean: Floats
+    """(I, R) the sum of the normalised worths over the samples kept."""
+    fit: Floats
+    """(I,) that of their log-likelihood."""
 
 
 def coarsenrank(
@@ -61,10 +80,9 @@ def _solve(block: Block, alpha: float | None, seed: int, max_iter: int, tol: flo
 
     rates = PRIOR_RATE * (chosen + block.total(block.counts)) / chosen
     moving, changes = np.ones(len(block), bool), list[float]()
+    rankings = _Rankings(listed, block.counts, picks)
     while moving.any() and len(changes) < max_iter:
-        changes.append(
-            _em_step(listed, block.counts, block.starts, picks, rates, tol, worths, moving)
-        )
+        changes.append(_em_step(rankings, block.starts, rates, tol, worths, moving))
     # Worths span many orders of magnitude, so ties are judged on their logarithms.
     orders = by_score(np.log(np.maximum(worths, 1e-300)))
     return Solved(orders, worths, changes, not moving.any(), {"alpha": chosen})
@@ -106,31 +124,24 @@ def _dic(listed: Ints, counts: Floats, possible: Floats, picks: Ints, seed: int)
     rng, criteria = np.random.default_rng([seed, n, size]), np.empty((len(ALPHAS), count))
     batch = max(1, 2**18 // (n * size))
     for criterion, power in zip(criteria, ALPHAS / (ALPHAS + counts.sum()), strict=True):
-        worths, mean, fit = np.ones((count, size)), np.zeros((count, size)), np.zeros(count)
+        chains = _Chains(np.ones((count, size)), np.zeros((count, size)), np.zeros(count))
         for first in range(-BURN_IN, SAMPLES, batch):
             steps = min(batch, SAMPLES - first)
             waits = rng.standard_gamma(power * counts[:, None], (steps, n, size - 1))
             gains = rng.standard_gamma(1 + power * possible, (steps, *possible.shape))
-            _gibbs(listed, counts, picks, waits, gains, first, worths, mean, fit)
-        at_mean = np.take_along_axis(mean[:, None], listed[:, :, ::-1], axis=2)
+            _gibbs(_Rankings(listed, counts, picks), (waits, gains), first, chains)
+        at_mean = np.take_along_axis(chains.mean[:, None], listed[:, :, ::-1], axis=2)
         fit_at_mean = np.einsum("inr,n->i", np.log(at_mean / at_mean.cumsum(axis=2)), counts)
-        criterion[:] = 2 * fit_at_mean - 4 * fit / SAMPLES
+        criterion[:] = 2 * fit_at_mean - 4 * chains.fit / SAMPLES
     return criteria
 
 
 @kernel
-def _gibbs(
-    listed: Ints,
-    counts: Floats,
-    picks: Ints,
-    waits: Floats,
-    gains: Floats,
-    first: int,
-    worths: Floats,
-    mean: Floats,
-    fit: Floats,
-) -> None:
+def _gibbs(rankings: _Rankings, draws: tuple[Floats, Floats], first: int, chains: _Chains) -> None:
     """Advance each chain. From step 0 on, add up its normalised worths and its log-likelihood."""
+    listed, counts, picks = rankings
+    waits, gains = draws
+    worths, mean, fit = chains
     count, n, size = listed.shape
     rates, inverse = np.empty(size), np.empty(size)
     for step in range(len(waits)):
@@ -163,16 +174,10 @@ def _gibbs(
 
 @kernel
 def _em_step(
-    listed: Ints,
-    counts: Floats,
-    starts: Ints,
-    picks: Floats,
-    rates: Floats,
-    tol: float,
-    worths: Floats,
-    moving: Ints,
+    rankings: _Rankings, starts: Ints, rates: Floats, tol: float, worths: Floats, moving: Bools
 ) -> float:
     """Update the problems that are still moving, and give the largest relative change."""
+    listed, counts, picks = rankings
     size, largest = listed.shape[1], 0.0
     updated, left = np.empty(size), np.empty(size)
     for i in range(len(moving)):

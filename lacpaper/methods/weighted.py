@@ -36,7 +36,8 @@ def fit_weighted(
         totals = part.total(given)
         return solve(part, given / np.where(totals > 0, totals, 1)[part.owners])
 
-    return Fit([Orders.join(in_parallel(solve_part, b.small_parts(tables))) for b in data.blocks])
+    parts = (block.small_parts(tables=tables) for block in data.blocks)
+    return Fit([Orders.join(in_parallel(solve_part, runs)) for runs in parts])
 
 
 def place_shares(block: Block, shares: Floats) -> Floats:

@@ -79,7 +79,14 @@ def lac(
     if index == "item" and not shared:
         raise InputError("index='item' needs the same items in every problem. Use 'position'.")
     named = NamedOrders(size) if theta and shared and size <= MAX_ITEMS else None
-    terms = Terms(ability, difficulty, distance, index == "item", named, data.anonymous)
+    terms = Terms(
+        ability=ability,
+        difficulty=difficulty,
+        distance=distance,
+        by_item=index == "item",
+        named=named,
+        anonymous=data.anonymous,
+    )
     models = [Model(block, terms, _checked(matrices, data)) for block in data.blocks]
 
     enough = tol * sum(block.counts.sum() * block.size for block in data.blocks)
@@ -125,7 +132,8 @@ def _checked(matrices: Floats | None, data: Ballots) -> Floats | None:
         return None
     size = data.blocks[0].size
     shape, matrices = (data.n_annotators, size, size), np.asarray(matrices, float)
-    if len(data.blocks) > 1 or matrices.shape != shape or not np.all(abs(matrices - 0.5) <= 0.5):
+    probabilities = ((matrices >= 0) & (matrices <= 1)).all()
+    if len(data.blocks) > 1 or matrices.shape != shape or not probabilities:
         raise InputError(
             f"matrices needs problems of one length, and probabilities shaped {shape}."
         )

@@ -7,7 +7,7 @@ import numpy as np
 from lacpaper import lattice
 from lacpaper.core.blocks import Block
 from lacpaper.lattice.named_orders import NamedOrders
-from lacpaper.methods.lac.loops import add_counts, add_scores, list_by_place
+from lacpaper.methods.lac.loops import Votes, add_counts, add_scores, list_by_place
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import in_parallel
 from lacpaper.numerics.orders import Orders
@@ -19,7 +19,7 @@ AT_REST = 1.05
 ratio because a problem about to change its answer starts from cells that are all but 0."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Terms:
     """Which parts of the model are on."""
 
@@ -67,11 +67,13 @@ class Model:
         growth = np.concatenate([(p.next_delta / p.delta).max(axis=(1, 2)) for p in self.parts])
         moving = np.flatnonzero(growth > AT_REST)
         if not 0 < len(moving) < len(growth) / 2:
-            return self.maximise()
+            self.maximise()
+            return
         some, delta = self._parts(self.block.select(moving)), self.joined("next_delta")
         _deal(self.joined("delta")[moving], some)
         objective = self.expect(some)
-        (all_orders, all_pi), (own_orders, own_pi) = self._counts(self.parts), self._counts(some)
+        all_orders, all_pi = self._counts(self.parts)
+        own_orders, own_pi = self._counts(some)
         held_orders, held_pi = (all_orders - own_orders).clip(0), (all_pi - own_pi).clip(0)
 
         def held() -> float:
@@ -88,7 +90,7 @@ class Model:
             if objective - previous < enough:
                 break
         delta[moving] = np.concatenate([part.delta for part in some])
-        return _deal(delta, self.parts)
+        _deal(delta, self.parts)
 
     def _parts(self, block: Block) -> list["Part"]:
         runs = block.parts(lattice.part_size(block.size))
@@ -127,12 +129,13 @@ class Part:
     """A run of problems small enough to stay in one core's cache. Items are in sorted order."""
 
     def __init__(self, block: Block, terms: Terms, annotators: Ints) -> None:
-        self.terms, self.owners, self.counts = terms, block.owners, block.counts
-        present, self.who = block.crowd
+        self.terms = terms
+        present, who = block.crowd
         self.rows = np.searchsorted(annotators, present)
         self.slots = np.argsort(block.items, axis=1)
-        self.given = np.empty(block.positions.shape, np.uint8)
-        list_by_place(block.positions, block.owners, self.slots, self.given)
+        given = np.empty(block.positions.shape, np.uint8)
+        list_by_place(block.positions, block.owners, self.slots, given)
+        self.votes = Votes(given, block.owners, who, block.counts, terms.by_item)
         self.delta = self.next_delta = _start(len(block), block.size)
         self.row_scale = 1 / (block.total(block.counts) + block.size * PSEUDO_COUNT)[:, None, None]
         places = np.arange(block.size)
@@ -140,10 +143,9 @@ class Part:
 
     def expect(self, log_pi: Floats, theta: Floats) -> float:
         terms = self.terms
-        votes = self.given, self.owners, self.who, self.counts, terms.by_item
         log_delta = np.log(self.delta) if terms.difficulty else np.zeros_like(self.delta)
         self.scores = np.zeros_like(self.delta)
-        add_scores(*votes, log_pi, log_delta, self.log_distance, self.scores)
+        add_scores(self.votes, log_pi, log_delta, self.log_distance, self.scores)
         if terms.named:
             self.log_total, self.marginals, self.order_counts = terms.named.marginals(
                 self.scores, theta
@@ -155,7 +157,7 @@ class Part:
             objective = self.log_total.sum() - len(self.slots) * log_orders
         self.pi_counts = np.zeros_like(log_pi)
         self.next_delta = np.full_like(self.delta, PSEUDO_COUNT)
-        add_counts(*votes, self.marginals, self.pi_counts, self.next_delta)
+        add_counts(self.votes, self.marginals, self.pi_counts, self.next_delta)
         self.next_delta *= self.row_scale
         return float(objective + PSEUDO_COUNT * log_delta.sum())
 

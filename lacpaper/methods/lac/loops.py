@@ -1,9 +1,25 @@
 """The loops over rankings: votes into scores for the kernel, and marginals into counts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
+
+
+class Votes(NamedTuple):
+    """N rankings, as the loops read them."""
+
+    given: Ints
+    """(N, R) the item at each place."""
+    owners: Ints
+    """(N,) the ranking's row of Delta."""
+    who: Ints
+    """(N,) its row of Pi."""
+    counts: Floats
+    by_item: bool
+    """Whether the matrices are indexed by item, and not by position."""
 
 
 @kernel
@@ -16,17 +32,10 @@ def list_by_place(positions: Ints, owners: Ints, slots: Ints, given: Ints) -> No
 
 @kernel
 def add_scores(
-    given: Ints,
-    owners: Ints,
-    who: Ints,
-    counts: Floats,
-    by_item: bool,
-    log_pi: Floats,
-    log_delta: Floats,
-    log_distance: Floats,
-    scores: Floats,
+    votes: Votes, log_pi: Floats, log_delta: Floats, log_distance: Floats, scores: Floats
 ) -> None:
     """Add the log of each factor of Eq. 7 to the (true position, item) cell that it depends on."""
+    given, owners, who, counts, by_item = votes
     size = given.shape[1]
     for n in range(len(given)):
         i, j, count = np.uint32(owners[n]), np.uint32(who[n]), counts[n]
@@ -43,17 +52,9 @@ def add_scores(
 
 
 @kernel
-def add_counts(
-    given: Ints,
-    owners: Ints,
-    who: Ints,
-    counts: Floats,
-    by_item: bool,
-    marginals: Floats,
-    pi_counts: Floats,
-    delta_counts: Floats,
-) -> None:
+def add_counts(votes: Votes, marginals: Floats, pi_counts: Floats, delta_counts: Floats) -> None:
     """Add how often each cell of Pi and Delta is expected to have been used."""
+    given, owners, who, counts, by_item = votes
     size = given.shape[1]
     for n in range(len(given)):
         i, j, count = np.uint32(owners[n]), np.uint32(who[n]), counts[n]

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import Block
 from lacpaper.core.errors import InputError
@@ -53,18 +51,18 @@ def wra(
         `params["tree"]` is the `MergeTree`.
     """
     check_rule(rule)
-    if not isinstance(carry, bool | np.bool_):
-        raise InputError(f"carry must be True or False, not {carry!r}.")
     if rule == "blend" and data.weighted:
         raise InputError("The rule 'blend' merges copies, so it needs whole counts. Use 'sum'.")
-    merged, weight = partial(merge, rule=rule, carry=bool(carry)), data.weights(weights)
+    merge_by_rule = partial(merge, rule=rule, carry=bool(carry))
+    weight = data.weights(weights)
     relative = weight / weight.max()
 
     def solve(part: Block) -> Orders:
-        return merged(part.positions, part.starts, relative[part.annotators], part.counts).orders
+        given = relative[part.annotators]
+        return merge_by_rule(part.positions, part.starts, given, part.counts).orders
 
     orders = [Orders.join(in_parallel(solve, block.small_parts())) for block in data.blocks]
-    return Fit(orders, params={"tree": MergeTree(data, weight, merged)})
+    return Fit(orders, params={"tree": MergeTree(data, weight, merge_by_rule)})
 
 
 def check_rule(rule: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lacpaper.methods.weighted import TOLERANCE
 from lacpaper.methods.wra.assignment import assign
-from lacpaper.numerics.arrays import Bools, Floats, Ints
+from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.orders import Orders
 from lacpaper.numerics.spelling import spelling
@@ -36,6 +36,25 @@ class Merged(NamedTuple):
     similarities: Floats
 
 
+class _Work(NamedTuple):
+    """What the loop needs besides the nodes."""
+
+    means: Floats
+    """For each node, the mean positions that the next merge will use."""
+    copies: Floats
+    """For each node, the identical rankings that it stands for."""
+    live: Ints
+    """The nodes of one problem that are not yet merged."""
+    bounds: Ints
+    """For each of those; see `_closest`."""
+    inputs: Ints
+    """The problem's distinct inputs."""
+    shares: Floats
+    """Their shares of its weight."""
+    keys: Floats
+    """(R,) what the slots are sorted by."""
+
+
 def merge(
     positions: Ints,
     starts: Ints,
@@ -49,7 +68,8 @@ def merge(
 
     Row n stands for `counts[n]` copies, each of weight `weights[n]`.
     """
-    (count, size), owners = positions.shape, np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    count, size = positions.shape
+    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     counts = np.ones(count) if counts is None else counts
     if rule == "sum":
         weights, counts = weights * counts, np.ones(count)
@@ -62,60 +82,44 @@ def merge(
     # A problem with no weight at all keeps this answer: the seeded order, tied.
     slots = np.tile(np.arange(size), (len(heaviest), 1))
     nodes = Merged(
-        Orders(slots, (heaviest == 0) & (size > 1)),
-        np.zeros((2 * count, size), np.int32),
-        np.zeros(2 * count),
-        np.full(2 * count, NOBODY),
-        np.full((2 * count, 2), NOBODY),
-        np.full(2 * count, np.nan),
+        orders=Orders(slots, (heaviest == 0) & (size > 1)),
+        positions=np.zeros((2 * count, size), np.int32),
+        weights=np.zeros(2 * count),
+        sources=np.full(2 * count, NOBODY),
+        parents=np.full((2 * count, 2), NOBODY),
+        similarities=np.full(2 * count, np.nan),
     )
     nodes.positions[rows], nodes.weights[rows] = positions[inputs], weights[inputs]
     nodes.sources[rows] = np.where(weights[inputs] > 0, inputs, NOBODY)
     copies = np.ones(2 * count)
     copies[rows] = counts[inputs]
-    _merge_all(
-        2 * starts,
-        np.add.reduceat(weights > 0, starts[:-1], dtype=np.int64),
-        nodes.positions,
-        nodes.positions.astype(float),
-        nodes.weights,
-        copies,
-        nodes.parents,
-        nodes.similarities,
-        np.empty((3, 2 * np.diff(starts).max()), np.int64),
-        np.empty(2 * np.diff(starts).max()),
-        np.empty(size),
-        rule == "blend",
-        carry,
-        *nodes.orders,
+    most_nodes = 2 * np.diff(starts).max()
+    live, bounds, distinct = np.empty((3, most_nodes), np.int64)
+    work = _Work(
+        means=nodes.positions.astype(float),
+        copies=copies,
+        live=live,
+        bounds=bounds,
+        inputs=distinct,
+        shares=np.empty(most_nodes),
+        keys=np.empty(size),
     )
+    n_inputs = np.add.reduceat(weights > 0, starts[:-1], dtype=np.int64)
+    _merge_all(nodes, 2 * starts, n_inputs, work, blend=rule == "blend", carry=carry)
     return nodes._replace(weights=nodes.weights * np.repeat(heaviest[owners], 2))
 
 
 @kernel
 def _merge_all(
-    firsts: Ints,
-    counts: Ints,
-    positions: Ints,
-    means: Floats,
-    weights: Floats,
-    copies: Floats,
-    parents: Ints,
-    similarities: Floats,
-    work: Ints,
-    shares: Floats,
-    keys: Floats,
-    blend: bool,
-    carry: bool,
-    slots: Ints,
-    tied: Bools,
+    nodes: Merged, firsts: Ints, n_inputs: Ints, work: _Work, blend: bool, carry: bool
 ) -> None:
-    """`live` lists the nodes not yet merged. `inputs` lists the distinct inputs, with `shares`."""
+    """Fill in the merges and the answers. Problem i's nodes begin at row `firsts[i]`."""
+    (slots, tied), positions, weights, _, parents, similarities = nodes
+    means, copies, live, bounds, inputs, shares, keys = work
     size = positions.shape[1]
     widest = max(size * size // 2, 1)
-    live, bounds, inputs = work[0], work[1], work[2]
-    for i in range(len(counts)):
-        first, made = firsts[i], firsts[i] + counts[i]
+    for i in range(len(n_inputs)):
+        first, made = firsts[i], firsts[i] + n_inputs[i]
         total, distinct = 0.0, 0
         for x in range(first, made):
             total += weights[x] * copies[x]
@@ -131,10 +135,10 @@ def _merge_all(
                 weights[x], copies[x] = _blend(weights[x], weights[x], own, copies[x] - 1), 1
         left, run, copy, fitness = distinct, 0, first + 1, 0.0
 
-        for z in range(made, made + counts[i] - 1):
+        for z in range(made, made + n_inputs[i] - 1):
             while run < distinct and copy == inputs[run + 1]:
                 run, copy = run + 1, copy + 1
-            if run < distinct:
+            if run < distinct:  # Identical inputs go first, before any closest pair.
                 a, x, y, doubt = run, live[run], copy, False
                 fresh, copy = x < made, copy + 1
             else:
@@ -167,9 +171,9 @@ def _merge_all(
             if run == distinct:
                 for j in range(left):
                     bounds[j] = min(bounds[j], _distance(positions, live[j], z))
-        if counts[i]:
+        if n_inputs[i]:
             for s in range(size):
-                slots[i, positions[made + counts[i] - 2, s]] = s
+                slots[i, positions[made + n_inputs[i] - 2, s]] = s
 
 
 @kernel
