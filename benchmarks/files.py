@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
 
 import lacpaper
@@ -40,17 +39,8 @@ def readers() -> Iterator[Row]:
         inputs.base(66_667).frame.to_csv(folder / "long.csv", index=False)
         yield _read(folder / "long.csv", "1,000,005 ranks")
         for size in (100_000, 1_000_000):
-            battles(size).to_csv(folder / "battles.csv", index=False)
+            inputs.battles(size).to_csv(folder / "battles.csv", index=False)
             yield _read(folder / "battles.csv", f"{size:,} battles")
-
-
-def battles(size: int) -> pd.DataFrame:
-    """Comparisons of 100 models by 10,000 judges, with ids that are text."""
-    rng = np.random.default_rng(0)
-    models, judges = "model-" + pd.RangeIndex(100).astype(str), pd.RangeIndex(10_000).astype(str)
-    winners = pd.Index(["model_a", "model_b", "tie"])
-    ids = {"judge": judges, "model_a": models, "model_b": models, "winner": winners}
-    return pd.DataFrame({name: v.take(rng.integers(len(v), size=size)) for name, v in ids.items()})
 
 
 def _read(path: Path, size: str) -> Row:

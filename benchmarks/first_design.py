@@ -10,7 +10,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lacpaper.experiments.proving.trials import FIRST_SEED, FIVE_CROWDS, RESERVED_SEED
+from lacpaper.experiments.proving.trials import (
+    FIRST_SEED,
+    FIVE_CROWDS,
+    FIVE_CROWDS_SEEDS,
+    RESERVED_SEED,
+)
 
 # It runs in the other checkout, whose `simulate` gives the same crowds for the same seeds.
 SCRIPT = """
@@ -27,7 +32,7 @@ for name, settings in crowds.items():
 
 
 def main(checkout: Path) -> None:
-    seeds = [*range(FIRST_SEED, FIRST_SEED + 10), RESERVED_SEED]
+    seeds = [*range(FIRST_SEED, FIRST_SEED + FIVE_CROWDS_SEEDS), RESERVED_SEED]
     table = subprocess.check_output(
         [sys.executable, "-c", SCRIPT, json.dumps([FIVE_CROWDS, seeds])],
         cwd=checkout,

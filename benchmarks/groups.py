@@ -21,7 +21,7 @@ from lacpaper.experiments.agreement import (
 )
 from lacpaper.methods.lac_plus.trust import screen
 
-SEEDS = range(2100, 2103)
+SEED = 2100
 EXTRAS = {
     "a double among six": {"annotators": 6, "copiers": 2},
     "three exact copiers among nine": {"annotators": 9, "copiers": 3},
@@ -58,7 +58,7 @@ def against_no_extras(settings: dict[str, float]) -> pd.Series:
     """The fit less that without idlers and all copiers but one, and who is named, in percent."""
     rows = []
     for kind in KINDS:
-        for seed in SEEDS:
+        for seed in range(SEED, SEED + 3):
             crowd = simulate(kind, problems=300, ratio=1, seed=seed, **settings)
             frame, role = crowd.frame, crowd.annotators["role"]
             extra = (role == "idler") | ((role == "copier") & role.duplicated())
@@ -75,7 +75,7 @@ def false_alarms() -> pd.Series:
         aggregate(simulate(kind, seed=seed, **settings).frame).annotators
         for kind in KINDS
         for settings in INDEPENDENT
-        for seed in range(2100, 2105)
+        for seed in range(SEED, SEED + 5)
     )
     return 100 * (people[["group", "flag"]] != "").mean()
 
@@ -83,17 +83,17 @@ def false_alarms() -> pd.Series:
 def camps(settings: dict[str, float]) -> pd.Series:
     """In percent, over five crowds. The first camp holds the truth."""
     rows = []
-    for seed in range(2100, 2105):
+    for seed in range(SEED, SEED + 5):
         crowd = simulate("thurstone", **{"problems": 200, "ratio": 1, "seed": seed} | settings)
         result = aggregate(crowd.frame)
         pairs = disputed_pairs(result, crowd.frame)
-        counted = right_and_sure(aggregate(crowd.frame, "borda"), crowd.truth)
+        borda = right_and_sure(aggregate(crowd.frame, "borda"), crowd.truth)
         rows.append(
             {
                 **right_and_sure(result, crowd.truth),
                 "Most confident": 100 * result.problems["confidence"].max(),
                 "Disputed pairs": 100 * pairs.loc[pairs["disputed"], "probability"].mean(),
-                "Borda's positions": counted["Positions right"],
+                "Borda's positions": borda["Positions right"],
             }
         )
     return pd.DataFrame(rows).mean()
@@ -101,8 +101,8 @@ def camps(settings: dict[str, float]) -> pd.Series:
 
 def either_camp(crowds: int = 60) -> pd.DataFrame:
     """Right and sure where camps are found, if their sizes come from the model's own prior."""
-    rng, rows = np.random.default_rng(2100), []
-    for seed, wrong in enumerate(rng.binomial(10, rng.uniform(0, 0.5, crowds)), start=2100):
+    rng, rows = np.random.default_rng(SEED), []
+    for seed, wrong in enumerate(rng.binomial(10, rng.uniform(0, 0.5, crowds)), start=SEED):
         crowd = simulate("thurstone", problems=60, ratio=1, camp=wrong, seed=seed)
         result = aggregate(crowd.frame)
         if (result.groups["kind"] == "camp").any():
@@ -141,7 +141,7 @@ def llmbar() -> pd.DataFrame:
     right = pair_votes(data.truth.assign(annotator="truth"))["truth"]
     majority = 50 + 50 * (np.sign(pair_votes(data.frame).sum(axis=1)) * right).mean()
     blind = right_and_sure(aggregate(data.frame), data.truth)
-    runs = with_known_answers(data.frame, data.truth, [30], draws=20, seed=2100)[blind.index]
+    runs = with_known_answers(data.frame, data.truth, [30], draws=20, seed=SEED)[blind.index]
     rows = {"no gold": blind, "gold": runs.mean(), "its standard error": runs.sem()}
     return pd.DataFrame(rows | {"majority": {"Orders right": majority}}).T
 
@@ -152,7 +152,7 @@ def sprank(domains: tuple[str, ...] = ("countries", "paintings")) -> pd.DataFram
     frame, truth = (
         t[t["problem"].map(data.domains).isin(domains)] for t in (data.frame, data.truth)
     )
-    runs = with_known_answers(frame, truth, [truth["problem"].nunique() // 3], draws=8, seed=2100)
+    runs = with_known_answers(frame, truth, [truth["problem"].nunique() // 3], draws=8, seed=SEED)
     blind = right_and_sure(aggregate(frame), truth)
     return pd.DataFrame({"no gold": blind, "gold": runs[blind.index].mean()}).T
 

@@ -27,6 +27,15 @@ def comparisons(items: int, count: int) -> pd.DataFrame:
     )
 
 
+def battles(size: int) -> pd.DataFrame:
+    """Comparisons of 100 models by 10,000 judges, with ids that are text."""
+    rng = np.random.default_rng(0)
+    models, judges = "model-" + pd.RangeIndex(100).astype(str), pd.RangeIndex(10_000).astype(str)
+    winners = pd.Index(["model_a", "model_b", "tie"])
+    ids = {"judge": judges, "model_a": models, "model_b": models, "winner": winners}
+    return pd.DataFrame({name: v.take(rng.integers(len(v), size=size)) for name, v in ids.items()})
+
+
 def election(voters: int, items: int = 7) -> str:
     """A PrefLib file. Each pair that an order gets wrong makes it a third less likely."""
     orders = np.array(list(permutations(range(1, items + 1))))

@@ -89,7 +89,7 @@ def scores(frame: pd.DataFrame, truth: pd.Series) -> dict[str, float]:
 def rows() -> Iterator[dict]:
     scores(*simulated(0, people=5))  # Numba loads or compiles here, outside the timings.
     for name in ("rte", "bluebird", "dog"):
-        crowd = getattr(datasets, name)()
+        crowd = datasets.load(name)
         yield {"crowd": name} | scores(crowd.frame, crowd.truth.set_index("item")["label"])
     for name, settings in CROWDS.items():
         for seed in range(SEEDS):

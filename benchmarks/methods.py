@@ -61,7 +61,7 @@ def labels() -> Iterator[Row]:
         frame = pd.DataFrame({"item": item, "annotator": who, "label": label})
         renamed = frame.set_axis(["task", "worker", "label"], axis=1)
         for method in LABEL_METHODS if items == 500 else rivals:
-            seconds, found = timed(lambda: lacpaper.aggregate_labels(frame, method).labels)  # noqa: B023
+            seconds, found = timed(partial(_labelled, frame, method))
             row = Row(
                 method, f"{items:,} items", seconds, accuracy=np.mean(found["label"] == truth)
             )
@@ -92,3 +92,7 @@ def _ours(crowd: lacpaper.Crowd, name: str, methods: tuple[str, ...]) -> Iterato
 
 def _answer(frame: pd.DataFrame, method: str) -> pd.DataFrame:
     return lacpaper.aggregate(frame, method).rankings
+
+
+def _labelled(frame: pd.DataFrame, method: str) -> pd.DataFrame:
+    return lacpaper.aggregate_labels(frame, method).labels

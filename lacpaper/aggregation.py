@@ -103,9 +103,10 @@ def _run(data: Ballots, method: str, options: dict[str, Any]) -> Result:
         raise InputError(f"Method {method!r} {reason}. Use one of: {able}.")
     result = Result(method, data, METHODS[method](data, **options), options)
     if not result.converged and options.get("max_iter") != 0:
-        mend = " Raise max_iter." * ("max_iter" in METHODS[method].options)
         message = f"Method {method!r} had not settled after {counted(result.n_iter, 'iteration')}."
-        warnings.warn(message + mend, ConvergenceWarning, stacklevel=3)
+        if "max_iter" in METHODS[method].options:
+            message += " Raise max_iter."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return result
 
 

@@ -12,10 +12,10 @@ from lacpaper.numerics.arrays import Floats, Ints
 def require_columns(frame: pd.DataFrame, names: Sequence[str], what: str = "frame") -> None:
     """Refuse anything but a frame with rows and each of the columns `names`, once."""
     if not isinstance(frame, pd.DataFrame):
-        hint = " Read a file with lacpaper.read or lacpaper.read_gold." * isinstance(frame, str)
-        raise InputError(
-            f"The {what} must be a pandas DataFrame, not {type(frame).__name__}.{hint}"
-        )
+        message = f"The {what} must be a pandas DataFrame, not {type(frame).__name__}."
+        if isinstance(frame, str):
+            message += " Read a file with lacpaper.read or lacpaper.read_gold."
+        raise InputError(message)
     for name in names:
         if (count := list(frame.columns).count(name)) != 1:
             raise InputError(

@@ -69,11 +69,9 @@ class Outputs:
 
     def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
         try:
-            for target, draft in self._drafts.items() if failure is None else ():
-                if target.exists():
-                    shutil.copymode(target, draft)
-                draft.replace(target)
-            if isinstance(failure, OSError) and failure.errno and self._writing is not None:
+            if failure is None:
+                self._publish()
+            elif isinstance(failure, OSError) and failure.errno and self._writing is not None:
                 self._name_the_file(failure, self._writing)
         finally:
             for draft in self._drafts.values():
@@ -81,6 +79,12 @@ class Outputs:
                 _unfinished.discard(draft)
             for stop in self._caught:
                 signal.signal(stop, signal.SIG_DFL)
+
+    def _publish(self) -> None:
+        for target, draft in self._drafts.items():
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
 
     def _name_the_file(self, failure: OSError, path: AnyPath) -> None:
         """A failed write names no file, or a draft that the user never heard of."""

@@ -70,13 +70,14 @@ class InputError(ValueError):
         )
 
     def __str__(self) -> str:
-        return f"{self.file}: " * bool(self.file) + "".join(map(self._worded, self.args))
+        message = "".join(map(self._worded, self.args))
+        return f"{self.file}: {message}" if self.file else message
 
     def _worded(self, part: object) -> str:
         if isinstance(part, Use):
             return f"`{part.spelt_for(self.audience)}`"
         if isinstance(part, Rows):
-            plural = "s" * (len(part.labels) > 1)
+            plural = "s" if len(part.labels) > 1 else ""
             return f"{self.unit}{plural} {' and '.join(map(str, part.labels))}"
         return str(part)
 
@@ -86,7 +87,7 @@ class ConvergenceWarning(UserWarning):
 
 
 def _flag(name: str, value: str | bool) -> str:
-    flag = name.replace("_", "-") + "-column" * (name in COLUMN_OPTIONS)
+    flag = f"{name}-column" if name in COLUMN_OPTIONS else name.replace("_", "-")
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"
     return f"--{flag} {shlex.quote(value) if value.isprintable() else repr(value)}"

@@ -40,7 +40,8 @@ def quoted(name: object) -> str:
     quote = '"' if "'" in name and '"' not in name else "'"
     # Without the mark, two right-to-left names in a list would trade places and run together.
     leftwards = any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in name)
-    return quote + on_one_line(name) + quote + "\N{LEFT-TO-RIGHT MARK}" * leftwards
+    mark = "\N{LEFT-TO-RIGHT MARK}" if leftwards else ""
+    return quote + on_one_line(name) + quote + mark
 
 
 def shortened(names: Sequence[str], most: int, among: Iterable[str] = ()) -> list[str]:
@@ -76,7 +77,11 @@ def percent(share: float) -> str:
     """Rounded, but never to a certainty."""
     if isnan(share):
         return "–"
-    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if 0 < share <= 0.005:
+        return "<1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{share:.0%}"
 
 
 def _cut(name: str, most: int, others: list[str]) -> str:
@@ -89,4 +94,6 @@ def _cut(name: str, most: int, others: list[str]) -> str:
     tail = len(name) - (most - head - 1)
     start = tail if shared < head else min(max(shared - head, head), tail)
     end = start + most - head - 1
-    return name[:head] + "…" * (start > head) + name[start:end] + "…" * (end < len(name))
+    before = "…" if start > head else ""
+    after = "…" if end < len(name) else ""
+    return name[:head] + before + name[start:end] + after

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from lacpaper.core.errors import InputError
-from lacpaper.numerics.arrays import Ints
 
 KINDS = ("paper", "mallows", "thurstone")
 
@@ -63,7 +62,7 @@ class Design:
         return int(self.ratio * self.annotators + 1e-9) if 0 < self.ratio <= 1 else 0
 
     @property
-    def roles(self) -> Ints:
+    def roles(self) -> np.ndarray:
         """(J,) what each annotator does."""
         unusual = self._unusual()
         counts = {"honest": self.annotators - sum(unusual.values())} | unusual

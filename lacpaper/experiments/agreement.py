@@ -36,8 +36,11 @@ def right_and_sure(result: Result, truth: pd.DataFrame) -> pd.Series:
 
 
 def pair_votes(frame: pd.DataFrame) -> pd.DataFrame:
-    """A row for each pair of items of each problem, and a column for each annotator: 1 if they put
-    the first ahead, -1 if the second, and NaN if they did neither or both as often."""
+    """A row for each pair of items of each problem, and a column for each annotator.
+
+    It is 1 if they put the first ahead, -1 if the second, and otherwise NaN. Somebody with several
+    ballots on a problem is taken at their mean ranks, so those ballots must name the same items.
+    """
     ranks = frame.groupby(["problem", "annotator", "item"], as_index=False)["rank"].mean()
     pairs = ranks.merge(ranks, on=["problem", "annotator"]).query("item_x < item_y")
     pairs = pairs.assign(vote=np.sign(pairs["rank_y"] - pairs["rank_x"]).replace(0, np.nan))

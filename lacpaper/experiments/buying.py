@@ -83,12 +83,14 @@ class Replayed:
 def collect(market: Market, totals: Sequence[int], *, chosen: bool) -> Iterator[Result]:
     """The result after buying up to each of `totals` votes. The first round is always random."""
     votes = market.at_random(totals[0])
-    yield (result := aggregate(votes, "bradley-terry"))
+    result = aggregate(votes, "bradley-terry")
+    yield result
     for total in totals[1:]:
         n = total - len(votes)
         more = market.as_asked(result, n) if chosen else market.at_random(n)
         votes = pd.concat([votes, more], ignore_index=True)
-        yield (result := aggregate(votes, "bradley-terry"))
+        result = aggregate(votes, "bradley-terry")
+        yield result
 
 
 def with_an_oracle(market: Simulated, totals: Sequence[int], seed: int) -> Iterator[float]:
@@ -101,9 +103,9 @@ def with_an_oracle(market: Simulated, totals: Sequence[int], seed: int) -> Itera
     precisions, evidence = np.full(len(truth), 1 / truth.var()), np.zeros(len(truth))
     at_once = len(truth) // 5 + 1
     for sightings in 2 * np.diff(totals, prepend=0):
-        for left in range(sightings, 0, -at_once):
+        for remaining in range(sightings, 0, -at_once):
             gains = _gains(evidence / precisions, 1 / precisions)
-            chosen = np.argsort(-gains, kind="stable")[: min(left, at_once)]
+            chosen = np.argsort(-gains, kind="stable")[: min(remaining, at_once)]
             precisions[chosen] += EVEN_VOTE
             evidence[chosen] += EVEN_VOTE * rng.normal(truth[chosen], EVEN_VOTE**-0.5)
         yield market.truth.corr(pd.Series(evidence / precisions), "kendall")

@@ -42,7 +42,9 @@ class Lead(NamedTuple):
 
     def exceeds(self, margin: float = 0) -> bool | None:
         """True if the whole interval is above `margin`, False if below it, and otherwise None."""
-        return True if self.low > margin else False if self.high < margin else None
+        if self.low > margin:
+            return True
+        return False if self.high < margin else None
 
     def __str__(self) -> str:
         bounds = "" if np.isnan(self.low) else f" ({self.low:z.1f} to {self.high:z.1f})"

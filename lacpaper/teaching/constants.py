@@ -17,6 +17,12 @@ def lac_plus_constants() -> pd.DataFrame:
         for node, after in pairwise(ast.parse(path.read_text(encoding="utf-8")).body):
             if isinstance(node, ast.Assign) and isinstance(after, ast.Expr):
                 kind, meaning = " ".join(ast.literal_eval(after.value).split()).split(": ", 1)
-                name, value = (ast.unparse(x).strip("()") for x in (node.targets[0], node.value))
-                rows.append((part, name, value + ")" * ("(" in value), kind.lower(), meaning))
+                name, value = _source(node.targets[0]), _source(node.value)
+                rows.append((part, name, value, kind.lower(), meaning))
     return pd.DataFrame(rows, columns=["part", "name", "value", "kind", "meaning"])
+
+
+def _source(node: ast.expr) -> str:
+    """The expression as Python, without the brackets of a tuple."""
+    parts = node.elts if isinstance(node, ast.Tuple) else [node]
+    return ", ".join(map(ast.unparse, parts))

@@ -39,9 +39,11 @@ def export_caption(name: str, caption: str) -> None:
 def export_values(name: str, frame: pd.DataFrame, *, index: bool) -> None:
     """Save a frame as `name`.csv, with one row of plain headings and plain text in its cells."""
     if folder := export_folder():
-        stubs = frame.index.to_frame(index=False).iloc[:, : frame.index.nlevels * index]
-        heads = [level or "row" for level in frame.index.names if index] + list(frame.columns)
-        whole = pd.concat([stubs, frame.reset_index(drop=True)], axis=1, ignore_index=True)
+        heads, parts = list(frame.columns), [frame.reset_index(drop=True)]
+        if index:
+            heads = [level or "row" for level in frame.index.names] + heads
+            parts.insert(0, frame.index.to_frame(index=False))
+        whole = pd.concat(parts, axis=1, ignore_index=True)
         whole.astype(object).map(_plain_cell).to_csv(
             folder / f"{name}.csv",
             header=[plain(joined(head)) for head in heads],

@@ -63,7 +63,7 @@ def table(
         for mask, template in ((underline, underlined), (bold, strong)):
             if mask is not None:
                 chosen = np.asarray(mask, dtype=bool).reshape(frame.shape)
-                body = body.mask(chosen, body.map(template.__mod__).to_numpy())
+                body = body.mask(chosen, body.map(template.format).to_numpy())
         stubs = [frame.index.names, *frame.index.to_frame().astype(object).to_numpy()]
         heads = [_escaped(joined(column), escapes) for column in frame.columns]
         return [
@@ -73,7 +73,7 @@ def table(
 
     numeric = [False] * (frame.index.nlevels if index else 0)
     numeric += [column.str.match(r"[-+−]?\d|$").all() for _, column in cells.items()]
-    say(_pipe_table(rows(_MARKDOWN, "**%s**", "<u>%s</u>"), numeric))
+    say(_pipe_table(rows(_MARKDOWN, "**{}**", "<u>{}</u>"), numeric))
     say_caption(caption)
 
     if folder := export_folder():
@@ -82,7 +82,7 @@ def table(
         else:
             export_values(name, values.round(6), index=False)
         export_caption(name, caption)
-        latex = _tabular(rows(_LATEX, r"\textbf{%s}", r"\underline{%s}"), numeric)
+        latex = _tabular(rows(_LATEX, r"\textbf{{{}}}", r"\underline{{{}}}"), numeric)
         latex = f"% {plain(caption)}\n" + LINK.sub(r"\1", latex)
         (folder / f"{name}.tex").write_text(latex, encoding="utf-8")
 

@@ -24,6 +24,7 @@ _SHOWN = {
     "held out": ("accuracy", "log_loss", "vote_gap"),
     "truth": ("pairs", "positions", "exact", "order_gap"),
 }
+_WITH_INTERVALS = ("accuracy", "log_loss", "pairs", "positions")
 
 
 def compare(
@@ -90,10 +91,10 @@ def side_by_side(played: list[Round], methods: Iterable[tuple[str, Contender]]) 
     records = {name: contest.play(method, played) for name, method in methods}
     summary = contest.summary({name: pd.concat(r.scores) for name, r in records.items()})
     table = pd.DataFrame(index=pd.Index(list(records), name="method"))
-    for place, measure in enumerate(_SHOWN[played[0].kind]):
+    for measure in _SHOWN[played[0].kind]:
         rows = summary[summary["measure"] == measure].set_index("method")
         table[measure] = rows["value"]
-        if place < 2:
+        if measure in _WITH_INTERVALS:
             table[f"{measure}_difference"] = rows["difference"]
             table[f"{measure}_margin"] = rows["difference_margin"]
     return table.assign(seconds=[record.seconds for record in records.values()]).reset_index()

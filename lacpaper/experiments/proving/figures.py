@@ -46,17 +46,16 @@ def reliability(bins: pd.DataFrame, panels: Mapping[str, str]) -> Figure:
     """Stated chance against frequency. `bins` has a column group, for a curve each, and `panels`
     gives a title for each value of the column of."""
     figure, axes = plt.subplots(1, len(panels), figsize=(style.MAX_WIDTH, 3.2), sharey=True)
-    groups = list(bins["group"].unique())
-    looks = dict(zip(groups, zip(style.RC["axes.prop_cycle"], "os^Dv", strict=False), strict=False))
+    cycle = zip(bins["group"].unique(), style.RC["axes.prop_cycle"], "os^Dv", strict=False)
+    looks = {group: colour | {"marker": marker} for group, colour, marker in cycle}
     keys = {}
     for ax, (of, title) in zip(axes, panels.items(), strict=True):
         ax.axline((0.5, 0.5), slope=1, color=style.GREY, linewidth=0.8)
         for group, rows in bins[bins["of"] == of].groupby("group"):
             sums = rows.groupby("bin")[["weight", "stated", "right"]].sum()
             sums = sums[sums["weight"] >= _LEAST_SHARE * sums["weight"].sum()]
-            color, marker = looks[group]
             shares = (sums[column] / sums["weight"] for column in ("stated", "right"))
-            (keys[group],) = ax.plot(*shares, marker=marker, markersize=4, **color)
+            (keys[group],) = ax.plot(*shares, markersize=4, **looks[group])
         ax.set(title=title, xlabel="Stated chance", xlim=(0, 1.03), ylim=(0, 1.03))
     axes[0].set_ylabel("Share right")
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), fontsize=9)

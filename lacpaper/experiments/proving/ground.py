@@ -103,7 +103,8 @@ def _play(
     methods: dict[str, Contender] = {DEFAULT_METHOD: DEFAULT_METHOD}
     if rivals:
         methods |= {rival: rival for rival in trial.rivals}
-        methods |= {ITEMS_APART: items_apart} if name.startswith("recurring") else {}
+        if name.startswith("recurring"):
+            methods[ITEMS_APART] = items_apart
     records, refusals = {}, []
     for label, method in (methods | more).items():
         try:

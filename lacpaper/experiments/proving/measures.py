@@ -60,7 +60,8 @@ def reliability(round_: Round, forecast: Forecast) -> pd.DataFrame:
 
 
 def _pair_scores(round_: Round, forecasts: Sequence[Forecast]) -> Iterator[tuple[str, Floats]]:
-    won, (_, crowd, chance, *_) = round_.answers["won"].to_numpy(), forecasts[0]
+    won = round_.answers["won"].to_numpy()
+    crowd, chance = forecasts[0].crowd, forecasts[0].chance
     if round_.kind == "halves":
         yield "agreement", _credit(crowd, forecasts[1].crowd)
         return

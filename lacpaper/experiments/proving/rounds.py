@@ -28,7 +28,7 @@ class Round:
     """problem, left, right; for votes, also annotator and sided. All that a method is shown."""
     answers: pd.DataFrame
     """For each question: won (1 if left is ahead), weight, and the unit that is resampled, which
-    stands for `copies` people."""
+    stands for `copies` people. Where items are resampled, `other` is the pair's second unit."""
     resampled: str
     """What the units are."""
     truth: pd.DataFrame | None = None
@@ -111,11 +111,8 @@ def on_known_pairs(
     elif questions["problem"].nunique() >= FEWEST_UNITS:
         resampled, answers["unit"] = "problems", questions["problem"]
     else:
-        resampled, answers["unit"], answers["other"] = (
-            "items",
-            questions["left"],
-            questions["right"],
-        )
+        resampled = "items"
+        answers["unit"], answers["other"] = questions["left"], questions["right"]
     if truth is not None:
         truth = truth.assign(unit=truth["problem"] if crowd is None else crowd)
     return Round("truth", (votes,), questions, answers, resampled, truth)

@@ -130,7 +130,7 @@ _ON_ELECTIONS = ("borda", "kemeny", "bradley-terry", "ridge-bt", "choix", "evali
 
 def _real() -> dict[str, Trial]:
     truth = partial(Trial, "rankings with a truth")
-    short, long = (*_ON_RANKINGS, "lac", "dawid-skene"), (*_ON_ONE_LIST, "pooled-bt", "nested-bt")
+    short = (*_ON_RANKINGS, "lac", "dawid-skene")
     trials = {
         "scrambled": truth("positions", partial(_ranked, "scrambled"), short),
         "scrambled, thinned": truth("positions", partial(_ranked, "scrambled", 3), short),
@@ -138,8 +138,8 @@ def _real() -> dict[str, Trial]:
         "sprank, thinned": truth(
             "pairs", partial(_ranked, "sprank", 5), short, reserved_units=_films
         ),
-        "dots": truth("pairs", partial(_ranked, "dots"), (*long, "noisy-bt")),
-        "dots, thinned": truth("pairs", partial(_ranked, "dots", 5), long),
+        "dots": truth("pairs", partial(_ranked, "dots"), (*_ON_RECURRING, "noisy-bt")),
+        "dots, thinned": truth("pairs", partial(_ranked, "dots", 5), _ON_RECURRING),
         "llmbar": truth("pairs", partial(_ranked, "llmbar"), (*_ON_RANKINGS, "dawid-skene")),
     }
     judged = partial(Trial, "comparisons", "accuracy")
@@ -172,6 +172,7 @@ FIVE_CROWDS: dict[str, dict[str, Any]] = {
     "thurstone": {"kind": "thurstone", "ratio": 0.5},
     "thurstone, sparse": {"kind": "thurstone", "problems": 200, "annotators": 100, "ratio": 0.05},
 }
+FIVE_CROWDS_SEEDS = 10
 LENGTHS = (2, 3, 4, 6, 8, 9, 12)
 SEPARATIONS = (0.25, 0.5, 1, 2)
 _VARIED: dict[str, dict[str, Any]] = {f"{size} items": {"items": size} for size in LENGTHS} | {
@@ -181,12 +182,21 @@ _VARIED: dict[str, dict[str, Any]] = {f"{size} items": {"items": size} for size 
 }
 _IN_PAIRS: dict[str, dict[str, Any]] = {
     "long list in pairs": {
-        **{"problems": 1, "items": 200, "annotators": 50, "ratio": 1},
-        **{"ballot_size": 2, "repeats": 40},
+        "problems": 1,
+        "items": 200,
+        "annotators": 50,
+        "ratio": 1,
+        "ballot_size": 2,
+        "repeats": 40,
     },
     "arena of near rivals": {
-        **{"problems": 2000, "items": 2, "annotators": 50, "ratio": 0.02},
-        **{"pool": 30, "reach": 6, "separation": 0.15},
+        "problems": 2000,
+        "items": 2,
+        "annotators": 50,
+        "ratio": 0.02,
+        "pool": 30,
+        "reach": 6,
+        "separation": 0.15,
     },
 }
 _DEPENDENT: dict[str, dict[str, Any]] = {
@@ -208,7 +218,9 @@ def _crowds() -> dict[str, Trial]:
     for name, settings in FIVE_CROWDS.items():
         settings = {"kind": "paper", "problems": 500, "ratio": 0.3} | settings
         others = ("lac", "dawid-skene") if settings["kind"] == "paper" else ("thurstone-gibbs",)
-        trials[name] = trial("five crowds", settings, "kemeny", "mallows-em", *others, n_crowds=10)
+        trials[name] = trial(
+            "five crowds", settings, "kemeny", "mallows-em", *others, n_crowds=FIVE_CROWDS_SEEDS
+        )
     for kind, specialist in zip(("mallows", "thurstone"), both, strict=True):
         for name, settings in _VARIED.items():
             trials[f"{kind}, {name}"] = trial("calibration", {"kind": kind} | settings, specialist)
