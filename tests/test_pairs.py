@@ -66,7 +66,7 @@ def test_a_chat_is_a_list_of_messages_and_so_is_the_rest_of_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("text", "stand_ins"),
     [
-        ("task,ranking\np,a > b\n", ["1 prompt", "2 texts"]),
+        ("task,ranking\np,a > b\n", ["every prompt", "every text"]),
         ("prompt,chosen,rejected\nIs it?,a,b\n", []),
         ("prompt,model_a,model_b,response_a,response_b,winner\nIs it?,x,y,b,a,model_b\n", []),
     ],

@@ -56,7 +56,7 @@ class Naming:
         spread = self._per_problem((self.trust * self.standing) ** 2) / data.sizes
         n, k = data.sizes[data.problems[short]], data.lengths[short]
         variance = (data.counts[short] * k * (n - k) / (n - 1)) @ spread[data.problems[short]]
-        return statistic / np.sqrt(variance) if variance > 1e-12 else 0.0
+        return float(statistic / np.sqrt(variance)) if variance > 1e-12 else 0.0
 
     def log_bayes_factor(self) -> float:
         """How much better top-k explains the standings than assignment does, however uneven.
@@ -115,12 +115,12 @@ class Naming:
         middle = self._per_problem(chosen * time) / self._per_problem(chosen)
         return (middle[problem] - time) * chosen / named
 
-    def _per_entry(self, marks: np.ndarray) -> Floats:
+    def _per_entry(self, marks: np.ndarray) -> np.ndarray:
         data = self.data
         weights = data.counts[data.mark_ballots] * marks
         return np.bincount(data.mark_entries, weights, len(data.entry_items))
 
-    def _per_problem(self, entries: Floats) -> Floats:
+    def _per_problem(self, entries: Floats) -> np.ndarray:
         return np.bincount(self.data.entry_problems, entries, len(self.data.sizes))
 
     def _centred(self, entries: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacpaper.core.codes import factorized
-from lacpaper.numerics.arrays import Ints
+from lacpaper.numerics.arrays import Bools, Ints
 
 
 def coded(codes: Ints, ids: pd.Index) -> pd.Categorical:
@@ -18,7 +18,22 @@ def numbered(column: pd.Series) -> pd.Series:
     """The column, with its ids as categories."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column
-    return pd.Series(coded(*factorized(column)), column.index, name=column.name)
+    return pd.Series(coded(*_factorized_by_runs(column)), column.index, name=column.name)
+
+
+def _factorized_by_runs(column: pd.Series) -> tuple[Ints, pd.Index]:
+    """A problem's rows mostly stand together, and comparing texts is quicker than hashing them."""
+    sample = column.iloc[:1_000]
+    if not isinstance(column.dtype, pd.StringDtype) or 2 * _starts(sample).sum() >= len(sample):
+        return factorized(column)
+    starts = _starts(column)
+    codes, ids = factorized(column[starts])
+    return codes.repeat(np.diff(np.flatnonzero(starts), append=len(starts))), ids
+
+
+def _starts(column: pd.Series) -> Bools:
+    differs = pd.Series(column.array[1:] != column.array[:-1])
+    return np.append(True, differs.to_numpy(bool, na_value=True))[: len(column)]
 
 
 def picked(codes: Ints, names: Sequence[object]) -> pd.Categorical:

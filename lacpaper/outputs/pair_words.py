@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.codes import factorized
@@ -33,12 +34,20 @@ def entries_of(data: Ballots, problems: Ints, items: Ints) -> Ints:
     return known.get_indexer(problems * width + items)
 
 
-def words_of(data: Ballots, texts: pd.DataFrame | None) -> tuple[np.ndarray, np.ndarray, Bools]:
+def as_strings(ids: pd.Series) -> pd.Series:
+    """A column of ids as text."""
+    if isinstance(ids.dtype, pd.StringDtype):
+        return ids
+    if ids.dtype.kind in "iu":
+        return pa.array(ids).cast(pa.large_string()).to_pandas().set_axis(ids.index)
+    codes, found = factorized(ids)
+    return pd.Series(pd.Index([*map(str, found.tolist())], dtype=str).take(codes), ids.index)
+
+
+def words_of(data: Ballots, texts: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, Bools]:
     """The words of each problem and of each entry, or None, and the entries with several texts."""
     prompts, answers = np.full(len(data.sizes), None), np.full(len(data.entry_items), None)
     several = np.zeros(len(answers), bool)
-    if texts is None:
-        return prompts, answers, several
     if not isinstance(texts, pd.DataFrame):
         raise InputError(f"texts must be a pandas DataFrame, not {type(texts).__name__}.")
     names = {part: RANKING_NAMES[part] for part in ("prompt", "text", "problem", "item")}

@@ -12,6 +12,7 @@ from lacpaper.numerics.arrays import Bools, Ints
 from lacpaper.numerics.ragged import offsets_of, rows_by_length
 from lacpaper.outputs.pair_words import (
     as_chats,
+    as_strings,
     entries_of,
     messages,
     or_ids,
@@ -60,66 +61,87 @@ def training_pairs(
     """`preference_pairs`, and what the summary says of them."""
     if not 0 <= min_probability <= 1:
         raise InputError(f"The least probability must be from 0 to 1, not {min_probability}.")
-    data, pairs = result.data, result.pairs().round({"probability": 6})
+    data, pairs = result.data, result.pairs()
+    pairs["probability"] = pairs["probability"].round(6)
     total, pairs = len(pairs), pairs[pairs["probability"] >= min_probability]
     remarks = [f"Pairs: {len(pairs):,} of {total:,} are at least {min_probability:g} probable."]
-    problem = positions_among(pairs["problem"], data.problem_ids)
-    winner, loser = (
-        entries_of(data, problem, positions_among(pairs[side], data.item_ids))
-        for side in ("winner", "loser")
-    )
+    if _has_ties(data):
+        tied = _mostly_tied(data, *_entries(data, pairs))
+        pairs, remarks = pairs[~tied], remarks + _left_out("that most people called a tie", tied)
+    pairs = pairs.reset_index(drop=True)
+    table, more = _with_ids(pairs) if texts is None else _with_words(pairs, data, texts)
+    return table, remarks + more
+
+
+def _with_ids(pairs: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    names = {"problem": "prompt", "winner": "chosen", "loser": "rejected"}
+    table = pairs.assign(**{name: as_strings(pairs[name]) for name in names}).rename(columns=names)
+    return table, [_stand_in(f"every {what}", what) for what in ("prompt", "text") if len(table)]
+
+
+def _with_words(
+    pairs: pd.DataFrame, data: Ballots, texts: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    winner, loser = _entries(data, pairs)
     prompts, answers, several = words_of(data, texts)
     prompt, no_prompt = or_ids(prompts, data.problem_ids, np.arange(len(data.problem_ids)))
     answer, no_answer = or_ids(answers, data.item_ids, data.entry_items)
-    tied = _mostly_tied(data, winner, loser)
-    same = ~tied & (answer[winner] == answer[loser])
-    mixed = ~tied & ~same & (several[winner] | several[loser])
-    for why, found in (
-        ("that most people called a tie", tied),
-        ("of equal texts", same),
-        ("with an item whose text differs from row to row", mixed),
-    ):
-        remarks += [f"Left out: pairs {why}: {found.sum():,}."] * bool(found.any())
-    kept = ~(tied | same | mixed)
-    problem, winner, loser, pairs = problem[kept], winner[kept], loser[kept], pairs[kept]
-    chat = any(map(messages, [*prompt[~no_prompt], *answer[~no_answer]]))
-    if chat:
+    same = answer[winner] == answer[loser]
+    mixed = ~same & (several[winner] | several[loser])
+    remarks = _left_out("of equal texts", same)
+    remarks += _left_out("with an item whose text differs from row to row", mixed)
+    kept = ~(same | mixed)
+    winner, loser, pairs = winner[kept], loser[kept], pairs[kept].reset_index(drop=True)
+    problem = data.entry_problems[winner]
+    if chat := any(map(messages, [*prompt[~no_prompt], *answer[~no_answer]])):
         prompt, answer = as_chats(prompt, "user"), as_chats(answer, "assistant")
     table = pd.DataFrame(
-        {
-            "prompt": prompt[problem],
-            "chosen": answer[winner],
-            "rejected": answer[loser],
-            "probability": pairs["probability"].to_numpy(),
-        }
+        {"prompt": prompt[problem], "chosen": answer[winner], "rejected": answer[loser]}
     )
     if chat:
         table, within = without_shared_start(table)
         problem = problem[~within]
-    remarks += _stand_ins("prompt", no_prompt[np.unique(problem)])
-    remarks += _stand_ins("text", no_answer[np.unique([winner, loser])])
-    if texts is None:
-        return table, remarks
+    used = no_prompt[pd.unique(problem)], no_answer[pd.unique(np.append(winner, loser))]
+    for what, lacking in zip(("prompt", "text"), map(np.count_nonzero, used), strict=True):
+        if lacking:
+            remarks.append(_stand_in(counted(int(lacking), what), what))
     ids = pairs.rename(columns={"winner": "chosen_item", "loser": "rejected_item"})
-    return table.join(ids.drop(columns="probability").reset_index(drop=True)), remarks
+    return table.join(ids[["probability", "problem", "chosen_item", "rejected_item"]]), remarks
 
 
-def _stand_ins(what: str, lacking: Bools) -> list[str]:
-    if not lacking.any():
-        return []
-    return [
-        f"{_STAND_IN} for {counted(int(lacking.sum()), what)}, whose words were not found. Name "
-        f"the {what} column before you train on these pairs."
-    ]
+def _entries(data: Ballots, pairs: pd.DataFrame) -> tuple[Ints, Ints]:
+    """Those of each pair's winner and loser."""
+    problem = positions_among(pairs["problem"], data.problem_ids)
+    winner, loser = (positions_among(pairs[side], data.item_ids) for side in ("winner", "loser"))
+    return entries_of(data, problem, winner), entries_of(data, problem, loser)
+
+
+def _left_out(why: str, found: Bools) -> list[str]:
+    return [f"Left out: pairs {why}: {found.sum():,}."] * bool(found.any())
+
+
+def _stand_in(how_many: str, what: str) -> str:
+    return (
+        f"{_STAND_IN} for {how_many}, whose words were not found. Name the {what} column before "
+        "you train on these pairs."
+    )
+
+
+def _named(data: Ballots) -> Ints:
+    """How many items each ballot names, without those that a top-k list leaves behind."""
+    return data.lengths if data.unnamed is None else data.lengths - data.unnamed
+
+
+def _has_ties(data: Ballots) -> bool:
+    """A tie lowers the sum of a ballot's positions."""
+    named = _named(data).astype(np.int64)
+    strict = named * (named - 1) // 2 + named * (data.lengths - named)
+    return bool(data.positions.sum(dtype=np.int64) < strict.sum())
 
 
 def _mostly_tied(data: Ballots, one: Ints, other: Ints) -> Bools:
     """Whether more than half of those who ranked both entries of each pair tied them."""
-    rest = 0 if data.unnamed is None else data.unnamed
-    named, ballot = data.lengths - rest, data.mark_ballots
-    sums = np.bincount(ballot, data.positions, len(named))
-    if (sums == named * (named - 1) // 2 + named * rest).all():
-        return np.zeros(len(one), bool)
+    named = _named(data)
     first_cell = offsets_of(data.sizes[data.entry_problems])[:-1]
     balance = np.zeros(int((data.sizes**2).sum()))
     for ballots, all_marks in rows_by_length(data.offsets):
