@@ -453,6 +453,9 @@ say(f"""Here $c = {c:.2f}$, but {" and ".join(between)} would fit in either camp
 # each known pair, and under the second from one minus that chance. If either wins, the model of
 # skill stands, and is fitted again with the gold. The known answer that fits worst takes no part in
 # the choice, so one mistyped answer cannot overturn a batch. It is reported instead.
+# Gold is often picked for being clear, so both probabilities are averaged over the fit's log odds
+# as they are (with the weight 1/2), doubled and quadrupled (1/4 each). Gold that is all close calls
+# cannot turn a crowd round, because on those even a sound crowd is nearly tossing coins.
 #
 # Under the third, the votes are only clues, and the gold must teach how much each counts. Let $v_j$
 # be 1 if judge $j$ prefers item $x$ to item $y$, and $-1$ if the reverse. Let $\bar v$ be the mean

@@ -22,12 +22,17 @@ from lacpaper.methods.lac_plus.dependence.beliefs import pair_chances, with_beli
 from lacpaper.methods.lac_plus.dependence.constants import FALSE_ALARM
 from lacpaper.methods.lac_plus.dependence.hearing import without
 from lacpaper.methods.lac_plus.known import constants, regression
+from lacpaper.methods.lac_plus.known.direction import only_close_calls, opposed
 from lacpaper.methods.lac_plus.known.pairs import KnownPairs, known_pairs
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.intervals import wilson_limit
 
 Model = Callable[[Ballots, Ints | None], Fit]
 """Fits independent annotators, with (E,) gold or none."""
+CLOSE_CALLS = (
+    "The known answers are all close calls, so they cannot show that the crowd is backwards. Add a "
+    "few that are picked at random."
+)
 
 
 def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: constants.Doubts) -> Fit:
@@ -43,12 +48,19 @@ def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: const
     }
     heard = _but_the_worst(known, sound["right"] - stray)
     scores = regression.scores_of(data, consensus, known)
-    evidence = {name: np.logaddexp(logs, stray)[heard].sum() for name, logs in sound.items()}
+    evidence = {
+        name: _log_evidence(known, chances, heard)
+        for name, chances in (("right", foretold), ("backwards", 1 - foretold))
+    }
     evidence["differs"] = regression.learn(scores, known.only(heard[known.problems])).evidence
     turned = logit(doubts.backwards) + evidence["backwards"] > evidence["right"]
     account = "backwards" if turned else "right"
     if logit(doubts.differs) + evidence["differs"] > evidence[account]:
         account = "differs"
+    one_crowd = doubts == constants.ONE_CROWD
+    close_calls = one_crowd and only_close_calls(data, blind, known)
+    if close_calls and turned:
+        account = "right"
 
     same, opposite = _against_gold(data, gold)
     whole = np.logical_and.reduceat(gold != UNRANKED, data.entry_starts[:-1])
@@ -64,12 +76,18 @@ def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: const
         strays = whole & (stray > sound[account])
         contradicted = strays | (contradicted & (account == "right"))
         fit = model(without(data, strays[data.problems]) if strays.any() else data, gold)
-    fit = _as_given(data, fit, gold)
+    # The votes fit the truth and its mirror image alike, so only a fair test may turn them round.
+    unearned = one_crowd and (close_calls or account == "right")
+    if unearned and whole.any() and opposed(data, fit, consensus, ~whole):
+        account, fit = "right", model(without(data, whole[data.problems]), gold)
+    if account == "right" and opposed(data, fit, consensus, ~whole):
+        account = "backwards"  # The known part of a single list can do that by itself.
+    fit, caveat = _as_given(data, fit, gold), [CLOSE_CALLS] * close_calls
     return replace(
         fit,
         problem_columns=fit.problem_columns | {"known": whole, "contradicted": contradicted},
         params=fit.params | {"consensus": account},
-        notes=(*fit.notes, *_notes(data, known, foretold, account, contradicted)),
+        notes=(*fit.notes, *_notes(data, known, foretold, account, contradicted), *caveat),
     )
 
 
@@ -88,6 +106,18 @@ def camp_weight(data: Ballots, gold: Ints, blind: Sequence[Fit], weight: float) 
     if lead := np.sign(round(weight - 0.5, 9)):
         for_the_first *= _but_the_worst(known, lead * for_the_first)
     return float(expit(logit(weight) + for_the_first.sum()))
+
+
+def _log_evidence(known: KnownPairs, chances: Floats, heard: Bools) -> float:
+    """The log probability of the (P,) heard answers, which may have been picked for being clear.
+
+    A crowd that does better on those than it expected to is no evidence about the other problems.
+    """
+    stray, logs = _log_stray(known, len(heard)), []
+    for clarity, chance in constants.CLARITIES.items():
+        sound = _log_sound(known, expit(clarity * logit(chances.clip(0, 1))), len(heard))
+        logs.append(np.log(chance) + np.logaddexp(sound, stray)[heard].sum())
+    return float(np.logaddexp.reduce(logs))
 
 
 def _log_sound(known: KnownPairs, chances: Floats, n_problems: int) -> Floats:

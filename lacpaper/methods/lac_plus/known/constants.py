@@ -14,6 +14,9 @@ class Doubts(NamedTuple):
 
 STRAY_GOLD = 0.05
 """Prior: the chance that a known answer has nothing to do with what the crowd was judging."""
+CLARITIES = {1.0: 0.5, 2.0: 0.25, 4.0: 0.25}
+"""Prior: known answers are as often picked for being clear as at random. The log odds of a sound
+crowd on them are then so many times what it expects; each multiple has its chance."""
 ONE_CROWD = Doubts(backwards=0.02, differs=0.1)
 """Prior: for a crowd of one mind, or for the better of two distinct camps."""
 MIRRORED_CAMPS = Doubts(backwards=0.5, differs=0.6)
