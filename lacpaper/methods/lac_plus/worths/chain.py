@@ -213,6 +213,6 @@ def _fill_log_chances(means: Floats, variances: Floats, chain: Chain, found: Flo
             for b in range(lanes):
                 chain.places[k].mean[b] = means[first + b, k]
                 chain.places[k].variance[b] = variances[first + b, k]
-        propagate(chain, length, False)
+        propagate(chain, length, np.bool_(False))  # A literal would compile it all again.
         for b in range(lanes):
             found[first + b] = chain.whole[0].log_chance[b]

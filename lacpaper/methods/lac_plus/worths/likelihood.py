@@ -16,11 +16,12 @@ from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import inner_kernel
 from lacpaper.numerics.lanes import LANES, lane_record, records
 
+_AVERAGED = 3
 _SEEN = lane_record(
     *("worth", "doubt", "liking"),  # In: the worth's mean and variance, and bias * (shown first).
     *("size", "joined", "tied"),  # Its group's size; 1 if the next is in it; 1 if it is a tie.
     "apart",
-    averaged=3,
+    averaged=_AVERAGED,
 )
 
 
@@ -86,7 +87,7 @@ def _centre(lists: Lists, length: int) -> None:
         seen, place = lists.seen[k], lists.chain.places[k]
         for b in range(LANES):
             seen.averaged[0, b], seen.averaged[1, b] = place.mean[b], place.variance[b]
-    _average_over_groups(lists.seen, length, 2)
+    _average_over_groups(lists.seen, length)
     for k in range(length):
         seen, place = lists.seen[k], lists.chain.places[k]
         for b in range(LANES):
@@ -103,7 +104,7 @@ def _share_out(lists: Lists, length: int) -> None:
         for b in range(LANES):
             seen.averaged[0, b], seen.averaged[1, b] = place.slope[b], place.slope[b] ** 2
             seen.averaged[2, b] = place.bend[b]
-    _average_over_groups(lists.seen, length, 3)
+    _average_over_groups(lists.seen, length)
     for k in range(length):
         seen, place = lists.seen[k], lists.chain.places[k]
         for b in range(LANES):
@@ -120,9 +121,9 @@ def _share_out(lists: Lists, length: int) -> None:
 
 
 @inner_kernel
-def _average_over_groups(seen: Any, length: int, rows: int) -> None:
+def _average_over_groups(seen: Any, length: int) -> None:
     """Sum each group's `averaged` towards its last member, and hand the mean back up."""
-    for row in range(rows):
+    for row in range(_AVERAGED):
         for k in range(1, length):
             above, here = seen[k - 1], seen[k]
             for b in range(LANES):
