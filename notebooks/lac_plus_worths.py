@@ -455,7 +455,7 @@ print(
 # \text{item } x \text{ in problem } i \text{:} \quad
 #   & u_{ix} \sim \text{Normal}(w_x, V_\text{problem}) \\
 # \text{annotator } j \text{'s view of it:} \quad
-#   & y_{ijx} \sim \text{Normal}(u_{ix}, V_\text{view}),
+#   & y_{ijx} \sim \text{Normal}(u_{ix}, V_{\text{view}, j}),
 # \end{aligned} \tag{W11}
 # $$
 #
@@ -464,6 +464,17 @@ print(
 # an item is worth much the same everywhere, and a problem with few votes can rely on the others.
 # The third level limits one person's say: a hundred votes by $j$ pin down $y_{ijx}$, but that is
 # still only one noisy view of $u_{ix}$.
+#
+# A person now errs in two ways: by noise, which is new each time, and by their view, which lasts.
+# A language model may give the same answer every time and still be a poor judge. So each person has
+# a variance of views of their own, learnt by Eq. W10 with the crowd's variance as its default. A
+# large one takes weight from their votes, however consistent these are.
+#
+# The skill in Eq. W1 then measures only the noise, so ability cannot be read from it. For abilities
+# and flags, we finish with one more sweep that has no views, and that judges each ballot against
+# other people's alone. Repeats are not independent evidence: if a share $\rho$ of a person's error
+# lasts, $k$ ballots on the same items are worth only $k / (1 + (k - 1) \rho)$ separate ones. The
+# denominator is called the *design effect*, and we divide each ballot's evidence by it.
 #
 # Views bring a risk. Somebody who tosses a coin could be explained as a keen judge whose views of
 # all the items happen to be level, and each further toss would seem to bear that out. Such views

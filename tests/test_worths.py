@@ -216,6 +216,23 @@ def test_a_persons_own_view_does_not_excuse_their_votes(right, flag):
     assert result.params["variances"]["view"] < 0.1
 
 
+@pytest.mark.parametrize("count", [2, 5])
+def test_saying_the_same_again_does_not_make_a_poor_judge_good(count):
+    """As with a language model that is asked twice. The repeats add nothing, and cost nothing."""
+    rng = np.random.default_rng(0)
+    gap, noise = rng.normal(size=(300, 1)), np.array([0.2, 0.3, 1.5, 2, 2, 100])
+    says_left = gap + noise * rng.normal(size=(300, 6)) > 0
+    problem, judge = np.indices(says_left.shape).reshape(2, -1)
+    votes = pd.DataFrame({"problem": problem, "annotator": judge, "left": "a", "right": "b"})
+    votes["winner"] = np.where(says_left.ravel(), "left", "right")
+    once, again = aggregate(votes), aggregate(votes.assign(count=count))
+    truth = np.where(gap[:, 0] > 0, "a", "b")
+    right = [np.mean(r.rankings.query("rank == 1")["item"] == truth) for r in (once, again)]
+    assert right[1] > right[0] - 0.02
+    observed = 2 * (says_left == (gap > 0)).mean(axis=0) - 1
+    assert again.annotators["ability"].to_numpy() == pytest.approx(observed, abs=0.12)
+
+
 def test_worths_pass_along_a_ladder_of_near_rivals():
     rungs = [(f"x{k:02}", f"x{k + 1:02}") for k in range(29)]
     rows = [(a, b, "left", 70) for a, b in rungs] + [(a, b, "right", 30) for a, b in rungs]

@@ -56,6 +56,12 @@ class Skills:
         """(J, G) the posterior."""
 
     @property
+    def sizes(self) -> Floats:
+        """(J,) each annotator's geometric mean skill, without its sign, if they do not guess."""
+        skilled = self.beliefs * (GRID != 0)
+        return np.exp(skilled @ _LOG_SIZE / skilled.sum(axis=1))
+
+    @property
     def log_prior(self) -> Floats:
         """(G,) or (J, G): what is believed of each annotator before this batch's votes."""
         return self.log_prior_on(self.abilities, self.crowd)

@@ -35,7 +35,8 @@ class WorthsStory:
         self._gold = brief.gold
         found = fitted.look(by_ballot=scored)
         self._by_ballot, self._covariances = found.by_ballot, Covariances(fitted, found.springs)
-        self.skills, self.trace, self.converged = fitted.skills, fitted.trace, fitted.converged
+        self.skills = fitted.overall_skills()
+        self.trace, self.converged = fitted.trace, fitted.converged
         self.means = fitted.levels.entries.mean
         self.variances = fitted.levels.entries.posterior_variance
 
@@ -44,8 +45,8 @@ class WorthsStory:
 
     def left_out(self) -> Floats:
         """(N, G) the belief about each ballot's annotator, from their other ballots."""
-        who, copies = self._fitted.data.annotators, self.skills.copies
-        return self.skills.left_out(who, np.minimum(copies, 1)[:, None] * self._by_ballot)
+        who, skills = self._fitted.data.annotators, self._fitted.skills
+        return skills.left_out(who, np.minimum(skills.copies, 1)[:, None] * self._by_ballot)
 
     @cached_property
     def leanings(self) -> Floats | None:
@@ -143,12 +144,9 @@ class WorthsStory:
 
     @cached_property
     def _curves(self) -> Curves:
-        fitted, beliefs = self._fitted, self.skills.beliefs
+        fitted, beliefs = self._fitted, self._fitted.skills.beliefs
         forwards, backwards = (beliefs @ side * (1 - fitted.lapse) for side in (GRID > 0, GRID < 0))
-        skilled = beliefs[:, GRID != 0]
-        size = np.exp(skilled @ np.log(abs(GRID[GRID != 0])) / skilled.sum(axis=1))
-        views = fitted.levels.views.variance if fitted.levels.views else 0
-        noise = np.sqrt(2 + 2 * views * size**2)
+        size, noise = fitted.skills.sizes, np.sqrt(2 * fitted.noise_variances())
         margin = np.exp(fitted.log_margin.values) if fitted.log_margin else 0
         return Curves(
             floor=(1 - abs(forwards - backwards)) * cdf(-margin / noise),

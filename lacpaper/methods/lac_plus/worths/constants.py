@@ -5,6 +5,8 @@ WORTH_VARIANCE = 2.0
 rightly four times in five. Where items recur, it is split evenly between item and problem."""
 VIEW_VARIANCE = 0.1
 """Prior: the variance of a person's own view of an item, which all their ballots on it share."""
+IMAGINED_VIEWS = 4
+"""Prior: how many observations the crowd's variance of views counts for in each person's own."""
 BIAS_VARIANCE = 0.05
 """Prior: the variance, between people, of the liking for the first shown."""
 MARGIN_VARIANCE = 0.5
@@ -32,6 +34,8 @@ GOLD_SKILL = 30.0
 """Tolerance: a known order is entered as the ballot of somebody with this skill."""
 GOLD_SWEEPS = 3
 """Tolerance: sweeps over the problems with gold, before the others join in."""
+CROWD_STEPS = 10
+"""Tolerance: steps of EM for the crowd's distribution of overall skill, where people have views."""
 SOLVER_STEPS, SOLVER_REDUCTION = 100, 0.03
 """Tolerance: conjugate gradients stop after these steps, or once the squared residual is this
 share of what it was."""

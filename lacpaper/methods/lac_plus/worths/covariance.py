@@ -33,7 +33,7 @@ class Covariances:
         if views is not None:
             self.slots, self.reach = (
                 self.slots[views.parents],
-                1 / (1 + views.variance * views.inside),
+                1 / (1 + views.variance * views.free * views.inside),
             )
 
     def of(self, problems: Ints) -> Floats:

@@ -1,5 +1,7 @@
 """Fitting the worths story: sweep the ballots, solve for the worths, refit the priors, repeat."""
 
+from copy import copy
+
 import numpy as np
 
 from lacpaper.core import progress
@@ -14,6 +16,7 @@ from lacpaper.methods.lac_plus.worths.springs import Springs
 from lacpaper.methods.lac_plus.worths.sweep import Findings, People
 from lacpaper.methods.lac_plus.worths.tendency import Tendency, swings
 from lacpaper.methods.lac_plus.worths.tree import Tree
+from lacpaper.methods.lac_plus.worths.views import Views
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import in_parallel
 
@@ -35,6 +38,7 @@ class Posterior:
         gold = None if brief.gold is None else marks_of_gold(data, brief.gold)
         self.levels = levels = levels_of(data, marks_of(data), gold)
         self.tree = Tree([level for level in levels[:3] if level is not None])
+        self.views = None if levels.views is None else Views(data, levels, levels.views)
         self.meetings = Meetings(data, levels) if Meetings.matter(data, levels) else None
         self.skills = Skills(data, brief.records, brief.seen)
         self.lapse = constants.LAPSE_CHANCE
@@ -62,10 +66,10 @@ class Posterior:
             for _ in range(constants.GOLD_SWEEPS):
                 self._iterate(self.ballots[checked[data.problems[self.ballots]]], self.tree.leaves)
         self._iterate(self.ballots, self.tree.leaves)
-        if levels.views:
+        if self.views:
             # Given their own repeats, somebody who tosses a coin can pass for a keen judge with
             # level tastes, and somebody who votes backwards for one with odd tastes.
-            self._iterate(self.ballots, self.tree.bare_leaves)
+            self._iterate(self.ballots, self.views.unseen(with_doubt=True))
         self.converged = not len(self.ballots)
         self._settle(brief.max_iter, brief.tol)
 
@@ -99,7 +103,31 @@ class Posterior:
         self.skills.update(found.evidence, self.abilities())
         return found
 
-    def abilities(self) -> Floats:
+    def overall_skills(self) -> Skills:
+        """The skills that people would need without views, to agree with the truth as they do."""
+        if self.views is None:
+            return self.skills
+        kept = 1 / self.noise_variances()
+        people = self._people(everything=True)
+        people = people._replace(
+            bias=people.bias * kept**0.5,
+            margin=people.margin * kept**0.5,
+            copies=people.copies * self.views.independence(1 - kept),
+        )
+        still = self.sites._replace(step=np.zeros(len(self.data.counts)))
+        leaves = self.views.unseen(with_doubt=False)
+        evidence = self._sweep(self.ballots, leaves, people, still, _NOTHING).evidence
+        overall, abilities = copy(self.skills), self.abilities(with_views=False)
+        for _ in range(constants.CROWD_STEPS):
+            overall.update(evidence, abilities)
+        return overall
+
+    def noise_variances(self) -> Floats:
+        """(J,) the variance of what each person perceives, about their skill times the worth."""
+        views = self.views.variances if self.views else 0
+        return 1 + self.skills.sizes**2 * views
+
+    def abilities(self, with_views: bool = True) -> Floats:
         """(G,) Kendall's tau between the truth and the ballots of somebody with each skill."""
         data, entries, views = self.data, self.levels.entries, self.levels.views
         totals = np.add.reduceat(entries.mean, data.entry_starts[:-1])
@@ -107,7 +135,7 @@ class Posterior:
         squares = entries.mean @ entries.mean - totals**2 @ (1 / data.sizes)
         squares += doubts @ (1 - 1 / data.sizes)
         spread = max(squares, 0) / max(len(entries.mean) - len(data.sizes), 1)
-        perceived = 1 + GRID**2 * (spread + (views.variance if views else 0))
+        perceived = 1 + GRID**2 * (spread + (views.variance if views and with_views else 0))
         correlation = GRID * np.sqrt(spread / perceived)
         return (1 - self.lapse) * 2 / np.pi * np.arcsin(correlation)
 
@@ -125,7 +153,10 @@ class Posterior:
             imagined = constants.IMAGINED_BALLOTS
             lapses = totals[sweep.LAPSES].sum() + imagined * constants.LAPSE_CHANCE
             self.lapse = float(lapses / (self.data.counts[ballots].sum() + imagined))
-            self.tree.learn()
+            for level in filter(None, self.levels[:2]):
+                level.learn(*level.deviations())
+            if self.views:
+                self.views.learn()
             if self.meetings and self.meetings.closeness:
                 self.meetings.learn()
         self._refit_worths()

@@ -50,8 +50,9 @@ def _worths(fitted: Posterior, items: Ints, entries: Ints, who: Ints) -> tuple[F
         mean = np.append(levels.entries.mean, 0)[home[items]] / 2
     for level, nodes in steps:
         if level:
+            unseen: Floats | float = level.variance
+            if fitted.views and level is levels.views:
+                unseen = np.append(fitted.views.variances, fitted.views.variances.mean())[who]
             mean = np.where(nodes >= 0, level.mean[nodes], mean)
-            variance = np.where(
-                nodes >= 0, level.posterior_variance[nodes], variance + level.variance
-            )
+            variance = np.where(nodes >= 0, level.posterior_variance[nodes], variance + unseen)
     return mean, variance

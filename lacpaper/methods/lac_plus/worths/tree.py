@@ -27,7 +27,7 @@ class Level:
     telling: Floats
     """Each node's share of a degree of freedom; 0 if one ballot is all that is known of it."""
     free: Floats | float = 1.0
-    """0 for a node that equals its parent."""
+    """Each node's multiple of the level's variance; 0 for a node that equals its parent."""
     variance: float = field(init=False)
     inside: Floats = field(init=False)
     """The precision from the marks below each node."""
@@ -45,6 +45,18 @@ class Level:
     def posterior_variance(self) -> Floats:
         return self.outside / (1 + self.outside * self.inside)
 
+    def deviations(self) -> tuple[Floats, Floats]:
+        """The square of each node's mean deviation, and the degrees of freedom behind it."""
+        variance = self.variance * self.free
+        squares = (self.force * variance) ** 2 * (self.telling > 0)
+        return squares, self.telling * variance * self.inside / (1 + self.outside * self.inside)
+
+    def learn(self, squares: Floats, freedom: Floats) -> None:
+        """Refit the variance by MacKay's update: squares over degrees of freedom."""
+        imagined = constants.IMAGINED_DRAWS
+        total = squares.sum() + imagined * self.usual_variance
+        self.variance = float(total / (freedom.sum() + imagined))
+
 
 class Tree:
     """The levels from the root down. Ballots speak of the last."""
@@ -57,13 +69,6 @@ class Tree:
     @property
     def leaves(self) -> Leaves:
         return Leaves(self.levels[-1].mean, self._signed, 1 / self.levels[-1].outside)
-
-    @property
-    def bare_leaves(self) -> Leaves:
-        """What is known of each leaf without any of its own marks."""
-        last = self.levels[-1]
-        mean = last.mean - last.outside * last.force
-        return Leaves(mean, np.zeros(len(mean)), 1 / last.outside, own=0.0)
 
     def update(self, precisions: Floats, forces: Forces, reduction: float) -> None:
         """Find the posterior, from the sites' precisions and forces at the leaves."""
@@ -78,17 +83,6 @@ class Tree:
             if level.parents is not None:
                 level.mean += above[level.parents]
             above = level.mean
-
-    def learn(self) -> None:
-        """Refit each level's variance by MacKay's update: squares over degrees of freedom."""
-        for level in self.levels:
-            squares = np.sum(level.force**2, where=level.telling > 0) * level.variance**2
-            determined = level.telling @ (level.inside / (1 + level.outside * level.inside))
-            imagined = constants.IMAGINED_DRAWS
-            level.variance = float(
-                (squares + imagined * level.usual_variance)
-                / (level.variance * determined + imagined)
-            )
 
     def _spread(self, precisions: Floats) -> None:
         """Pass precisions up the tree, and variances back down."""

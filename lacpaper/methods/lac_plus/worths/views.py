@@ -1,0 +1,56 @@
+"""People's own views of items, which all their ballots on an item share.
+
+Somebody who is asked twice errs in two ways: by noise, which is new each time, and by their view,
+which is not. A language model may have no noise at all and still be a poor judge. So each person
+has a variance of views of their own, drawn about the crowd's from an inverse Gamma distribution.
+"""
+
+import numpy as np
+
+from lacpaper.core.ballots import Ballots
+from lacpaper.methods.lac_plus.worths import constants
+from lacpaper.methods.lac_plus.worths.levels import Levels
+from lacpaper.methods.lac_plus.worths.sites import Leaves
+from lacpaper.methods.lac_plus.worths.tree import Level
+from lacpaper.numerics.arrays import Floats
+from lacpaper.numerics.ragged import sums
+
+
+class Views:
+    """The last level of the tree, by person."""
+
+    def __init__(self, data: Ballots, levels: Levels, level: Level) -> None:
+        self.data, self.level, self._leaves = data, level, levels.votes.leaves
+        self._owners = levels.view_keys // len(data.entry_items)
+        self.variances: Floats = np.full(data.n_annotators, level.variance)
+        """(J,)"""
+
+    def learn(self) -> None:
+        """MacKay's update for each person, with the crowd's variance as their pseudo-counts."""
+        level, count, imagined = self.level, len(self.variances), constants.IMAGINED_VIEWS
+        squares, freedom = (sums(self._owners, x, count)[:count] for x in level.deviations())
+        # A person tells of the crowd no more than the crowd tells of them, and an outlier less.
+        weights = imagined / (freedom + imagined) * level.variance / self.variances
+        level.learn(weights * squares, weights * freedom)
+        self.variances = (squares + imagined * level.variance) / (freedom + imagined)
+        level.free = np.append(self.variances / level.variance, 0)[self._owners]  # Gold has none.
+
+    def unseen(self, with_doubt: bool) -> Leaves:
+        """What is known of each view without any of its own ballots.
+
+        That is what other people show of the entry, and `with_doubt` the view's own variance.
+        """
+        level = self.level
+        variance = level.outside - (0 if with_doubt else level.variance * level.free)
+        mean = level.mean - level.outside * level.force
+        return Leaves(mean, np.zeros(len(mean)), 1 / variance, own=0.0)
+
+    def independence(self, lasting: Floats) -> Floats:
+        """(N,) the share of a separate ballot that each counts for: one over its design effect.
+
+        `lasting` is the (J,) share of each person's error that is the same when asked again.
+        """
+        data = self.data
+        asked = sums(self._leaves, data.counts[data.mark_ballots])[self._leaves]
+        again = sums(data.mark_ballots, np.maximum(asked - 1, 0), len(data.counts))
+        return 1 / (1 + lasting[data.annotators] * again / np.maximum(data.lengths, 1))
