@@ -19,7 +19,7 @@ from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import WorthsStory
 from lacpaper.methods.lac_plus.worths.chain import order_chances, truncated
 from lacpaper.methods.lac_plus.worths.gains import gains
-from lacpaper.methods.lac_plus.worths.likelihood import at_skill, new_lists, set_gaps
+from lacpaper.methods.lac_plus.worths.likelihood import at_skill, new_perception, set_gaps
 from lacpaper.methods.lac_plus.worths.marks import AHEAD, LAST_NAMED, TIED, UNORDERED
 from lacpaper.numerics import lanes
 from lacpaper.numerics.normal import cdf_and_density, split_cdf
@@ -101,13 +101,13 @@ def test_ballots_with_groups_are_as_likely_as_in_simulation(gaps, margin, happen
     mean = np.array([1.0, 0.3, -0.1, -0.4])
     z = mean[:, None] + np.random.default_rng(0).normal(size=(4, 400_000))
     cast = happens(z, z[1:3].min(axis=0), z[1:3].max(axis=0))
-    lists = new_lists(4)
-    lists.seen["worth"] = mean[:, None]
+    perception = new_perception(4)
+    perception.seen["worth"] = mean[:, None]
     for lane in range(lanes.LANES):
-        assert set_gaps(lists, lane, np.array(gaps, np.int8), margin)
-    at_skill(lists, np.ones(lanes.LANES), 4, True)
-    assert np.exp(lists.chain.whole["log_chance"]) == pytest.approx(cast.mean(), rel=0.05)
-    slopes = lists.chain.places["slope"][:, 0]
+        assert set_gaps(perception, lane, np.array(gaps, np.int8), margin)
+    at_skill(perception, np.ones(lanes.LANES), 4, True)
+    assert np.exp(perception.chain.whole["log_chance"]) == pytest.approx(cast.mean(), rel=0.05)
+    slopes = perception.chain.places["slope"][:, 0]
     assert slopes == pytest.approx(z[:, cast].mean(axis=1) - mean, abs=0.06)
 
 
@@ -206,9 +206,8 @@ def test_one_persons_repeats_count_for_less_than_other_peoples_votes():
 @pytest.mark.parametrize(("right", "flag"), [(0.5, "random"), (0.1, "reversed")])
 def test_a_persons_own_view_does_not_excuse_their_votes(right, flag):
     rng = np.random.default_rng(0)
-    left, judge = rng.integers(4, size=(2, 6000))
-    judge += 4 * rng.integers(2, size=6000)
-    other = (left + rng.integers(1, 4, 6000)) % 4
+    left, judge = rng.integers(6, size=6000), rng.integers(8, size=6000)
+    other = (left + rng.integers(1, 6, 6000)) % 6
     won = (left < other) == (rng.random(6000) < np.where(judge == 0, right, 0.9))
     votes = {"annotator": judge, "left": left.astype(str), "right": other.astype(str)}
     result = aggregate(pd.DataFrame(votes | {"winner": np.where(won, "left", "right")}))

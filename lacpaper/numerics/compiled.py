@@ -3,10 +3,15 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
 
 Part = TypeVar("Part")
 Answer = TypeVar("Answer")
@@ -14,6 +19,10 @@ Answer = TypeVar("Answer")
 
 class _ForgivingCache(FunctionCache):
     """The cache only saves time, so a file that cannot be read or written must not stop a run."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # Numba looks for changes only in the kernel's own file.
+        return super()._index_key(sig, codegen), _digest(self._py_func)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -26,6 +35,20 @@ class _ForgivingCache(FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):
             super().save_overload(sig, data)
+
+
+@cache
+def _digest(function: FunctionType) -> str:
+    """A hash of a function's code, of the constants that it reads and of the kernels it calls."""
+    code = function.__code__
+    parts: list[object] = [code.co_code, code.co_names, code.co_consts]
+    for name in code.co_names:
+        value = function.__globals__.get(name)
+        if isinstance(value, Dispatcher):
+            parts.append(_digest(value.py_func))
+        elif isinstance(value, int | float | tuple | np.ndarray):
+            parts.append(value)
+    return sha256(repr(parts).encode()).hexdigest()
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

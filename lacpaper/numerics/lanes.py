@@ -54,9 +54,10 @@ def exp(x: float) -> float:
 
 @inlined
 def log(x: float) -> float:
-    """To twelve decimals, for a positive x."""
+    """To twelve decimals, for a positive x. Any other gives NaN."""
     bits = np.float64(x).view(np.int64)
     doublings = (bits - _ROOT_HALF_BITS) >> _FRACTION_BITS
     near_one = np.int64(bits - (doublings << _FRACTION_BITS)).view(np.float64)
     ratio = (near_one - 1) / (near_one + 1)
-    return np.int32(doublings) * _LOG_2 + 2 * ratio * polynomial(_ATANH_SERIES, ratio * ratio)
+    found = np.int32(doublings) * _LOG_2 + 2 * ratio * polynomial(_ATANH_SERIES, ratio * ratio)
+    return found if x > 0 else np.nan

@@ -24,7 +24,8 @@ def _scaled_tail(y: Floats) -> Floats:
     return (t + _PIVOT) * erfcx(t / math.sqrt(2)) / 2
 
 
-_TAIL = tuple(chebyshev.cheb2poly(chebyshev.chebinterpolate(_scaled_tail, _DEGREE))[::-1].tolist())
+_NODES = chebyshev.chebpts1(_DEGREE + 1)
+_TAIL = tuple(np.polyfit(_NODES, _scaled_tail(_NODES), _DEGREE).tolist())
 
 
 @inlined

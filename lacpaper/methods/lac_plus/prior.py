@@ -9,13 +9,14 @@ import pandas as pd
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.codes import hashes, mix
 from lacpaper.methods.lac_plus.story import Brief
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.ragged import wrapped_sums
 
 ABILITIES = np.tanh(np.arange(-10, 15) / 6)
 """The A abilities at which an annotator's record is kept. They mean the same in either story."""
 STORED = np.float16
 """Three digits of a log likelihood are plenty, and keep a large crowd's file small."""
+_SAID_BITS = 16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,7 +49,7 @@ class Prior:
         return Brief(
             data=data,
             records=lambda abilities: records @ interpolation(ABILITIES, abilities),
-            seen=np.isin(fingerprints(data), self.seen),
+            seen=_seen_before(data, self.seen),
             memory=memory,
         )
 
@@ -65,12 +66,26 @@ def rounded(evidence: Floats) -> Floats:
 
 
 def fingerprints(data: Ballots) -> np.ndarray:
-    """(N,) 64 bits that stand for who said what about which problem, by the ids' text."""
+    """(N,) 64 bits that stand for who was asked what, and in the last few for what they said."""
     items = hashes(as_text(data.item_ids))[data.entry_items[data.mark_entries]]
-    marks = mix(items + data.positions.astype(np.uint64))
-    said = wrapped_sums(marks, data.offsets)
-    said = mix(said ^ hashes(as_text(data.problem_ids))[data.problems])
-    return mix(said ^ hashes(as_text(data.annotator_ids))[data.annotators])
+    asked = mix(
+        wrapped_sums(items, data.offsets) ^ hashes(as_text(data.problem_ids))[data.problems]
+    )
+    asked = mix(asked ^ hashes(as_text(data.annotator_ids))[data.annotators])
+    said = wrapped_sums(mix(items + data.positions.astype(np.uint64)), data.offsets)
+    return asked << _SAID_BITS | said >> (64 - _SAID_BITS)
+
+
+def _seen_before(data: Ballots, earlier: np.ndarray) -> Bools:
+    """(N,) the ballots that are among the `earlier` fingerprints, and not just equal to them.
+
+    Somebody whose earlier answer to a question has been replaced by another was asked afresh, so
+    all their ballots are new. To count only their changes of mind would make them look fickle.
+    """
+    prints = fingerprints(data)
+    same, asked = np.isin(prints, earlier), prints >> _SAID_BITS
+    replaced = np.isin(asked, earlier >> _SAID_BITS) & ~np.isin(asked, asked[same])
+    return same & ~np.isin(data.annotators, data.annotators[replaced])
 
 
 def as_text(ids: pd.Index) -> pd.Index:

@@ -84,16 +84,17 @@ class Skills:
         self.beliefs = normalised(evidence + self.log_prior)
         # Somebody whose votes fit every skill alike would only slow the crowd's fit down.
         informed = evidence.max(axis=1) - evidence.min(axis=1) > 1e-9
-        informed &= self._repeated
-        self._fit_crowd((self.people * informed) @ self.beliefs)
+        people = self.people * informed
+        self._fit_crowd(people @ self.beliefs, (people * self._repeated) @ self.beliefs)
 
     def left_out(self, annotators: Ints, own: Floats) -> Floats:
         """(n, G) beliefs about the annotators of n ballots, without their `own` evidence."""
         return normalised((self.evidence + self.log_prior)[annotators] - own)
 
-    def _fit_crowd(self, counts: Floats) -> None:
+    def _fit_crowd(self, counts: Floats, repeated: Floats) -> None:
+        """From the (G,) people expected at each skill: all, and those with several ballots."""
         imagined = constants.IMAGINED_ANNOTATORS
-        self.shares = (_KINDS @ counts + imagined * _USUAL_SHARES) / (counts.sum() + imagined)
+        self.shares = (_KINDS @ repeated + imagined * _USUAL_SHARES) / (repeated.sum() + imagined)
         skilled = counts * (GRID != 0)
         self.centre = float(skilled @ _LOG_SIZE / (skilled.sum() + imagined))
         squares = skilled @ (_LOG_SIZE - self.centre) ** 2 + imagined * constants.SKILL_SPREAD**2

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lacpaper.methods.lac_plus.skill import GRID
-from lacpaper.methods.lac_plus.worths.likelihood import Lists, at_skill, new_lists
+from lacpaper.methods.lac_plus.worths.likelihood import Perception, at_skill, new_perception
 from lacpaper.numerics.compiled import inner_kernel
 from lacpaper.numerics.lanes import LANES, exp, lane_record, log, records
 
@@ -15,7 +15,8 @@ _BALLOT = lane_record(
     "fit",  # The expected log chance.
     "lapsed",  # The chance that the ballot is a lapse.
     *("keenness", "widening"),  # Means of skill^2, and of the slope in the log margin.
-    *("tried", "weight", "log_lapse", "lapse_widening"),
+    *("tried", "weight"),  # The skill in hand, and the chance that the ballot was meant with it.
+    *("log_lapse", "lapse_widening"),  # Those of a lapse: its log chance, and that slope.
     skill=len(GRID) + 1,  # In: the skills to try. The last row stays 0, for a lapse.
     belief=len(GRID),  # In: their probabilities.
     log_chance=len(GRID),
@@ -32,33 +33,43 @@ _MARK = lane_record(
 class Batch(NamedTuple):
     """A ballot in each lane, and the means over skill of what is worked out about it."""
 
-    lists: Lists
+    perception: Perception
     ballot: Any
     """One record."""
     marks: Any
 
 
+class Shape(NamedTuple):
+    """What the ballots of a batch have in common."""
+
+    length: int
+    tries: int
+    """The most skills that any of them is tried at."""
+    grouped: bool
+    """Whether any has a tie, or items in no stated order."""
+
+
 def new_batch(longest: int) -> Batch:
-    return Batch(new_lists(longest), records(1, _BALLOT), records(longest, _MARK))
+    return Batch(new_perception(longest), records(1, _BALLOT), records(longest, _MARK))
 
 
 @inner_kernel
-def average(batch: Batch, shape: tuple[int, int, bool], lapse: float, springs: bool) -> None:
-    """Fill the means. `shape` is the length, the number of skills to try, and `grouped`."""
+def average(batch: Batch, shape: Shape, lapse: float, springs: bool) -> None:
+    """Fill the means, by Eqs. W8 and W9 of the book. Those for `springs` are seldom wanted."""
     (length, tries, grouped), ballot = shape, batch.ballot[0]
-    chain, whole = batch.lists.chain, batch.lists.chain.whole[0]
+    chain, whole = batch.perception.chain, batch.perception.chain.whole[0]
     log_meant, log_lapse = math.log1p(-lapse), math.log(lapse)
 
-    at_skill(batch.lists, ballot.skill[len(GRID)], length, grouped)
+    at_skill(batch.perception, ballot.skill[len(GRID)], length, grouped)
     for b in range(LANES):
         ballot.log_lapse[b] = log_lapse + whole.log_chance[b]
-        ballot.lapsed[b], ballot.fit[b], ballot.keenness[b] = 1.0, 0.0, 1e-300
+        ballot.lapsed[b], ballot.fit[b], ballot.keenness[b] = 1.0, 0.0, 1e-300  # A divisor.
         ballot.lapse_widening[b] = ballot.widening[b] = whole.widening[b]
     for k in range(length):
         _start_mark(batch.marks[k], chain.places[k])
 
     for g in range(tries):
-        at_skill(batch.lists, ballot.skill[g], length, grouped)
+        at_skill(batch.perception, ballot.skill[g], length, grouped)
         _weigh(ballot, whole, np.uint32(g), log_meant)
         for k in range(length):
             _add_to_mark(batch.marks[k], chain.places[k], ballot)

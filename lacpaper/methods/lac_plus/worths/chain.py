@@ -69,14 +69,15 @@ def propagate(chain: Chain, length: int, bounded: bool) -> None:
     # Each round trip about doubles the length of list on which the sites have settled.
     last = 2 * max(1, int(math.log2(length)) - 2)
     for turn in range(last + 1):
-        way = 1 - turn % 2
+        way = DOWN if turn % 2 else UP
         for step in range(length - 1):
             k = step if way == DOWN else length - 2 - step
             if turn < last:
                 _refit_site(places[k], places[k + 1], gaps[k], bounded)
             if turn == last - 1:
                 _add_score(places[k], places[k + 1], gaps[k], whole)
-            _pass_on(places[k + way], places[k + 1 - way], gaps[k], way)
+            here, there = (k, k + 1) if way == DOWN else (k + 1, k)
+            _pass_on(places[here], places[there], gaps[k], way)
     for k in range(length):
         _find_derivatives(places[k])
 
@@ -113,7 +114,8 @@ def _refit_site(upper: Any, lower: Any, gap: Any, bounded: bool) -> None:
 @inner_kernel
 def _add_score(upper: Any, lower: Any, gap: Any, whole: Any) -> None:
     """Add the constraint's mass, with the site's mass under the cavity swapped for its mass under
-    what the filter predicts on its way down."""
+    what the filter predicts on its way down. `teaching.worths_twin.order_chance` does the same
+    with matrices."""
     for b in range(LANES):
         precision, pull, slope, doubt = gap.precision[b], gap.pull[b], gap.slope[b], gap.doubt[b]
         predicted = upper.filtered_mean[DOWN, b] - lower.mean[b]

@@ -28,7 +28,8 @@ class Covariances:
         """(E,) the precision that each entry has from all but the votes."""
         if fitted.levels.gold is not None and fitted.gold_sites is not None:
             known = fitted.levels.gold.leaves
-            known = known if views is None else views.parents[known]
+            if views is not None:
+                known = fitted.levels.view_keys[known] % len(self.outside)
             self.outside[known] += fitted.gold_sites.precision.clip(0)
         if views is not None:
             self.slots, self.reach = (

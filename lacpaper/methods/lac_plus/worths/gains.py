@@ -6,15 +6,16 @@ known: -(f' C f + log det(I + C S)) / 2, for a force f, a precision S and a cavi
 
 import numpy as np
 
-from lacpaper.core.blocks import Lists
 from lacpaper.methods.lac_plus.worths.covariance import Covariances, no_doubt_added
 from lacpaper.methods.lac_plus.worths.sites import add_forces
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.ragged import spans
 
+_CELLS_AT_ONCE = 2**20
+
 
 def gains(covariances: Covariances) -> Floats:
-    """(N,) for each ballot."""
+    """(N,) what to add to each ballot's log probability under its cavity without covariances."""
     data, fitted = covariances.data, covariances.fitted
     votes, forces = fitted.levels.votes, np.zeros(len(data.slots))
     own = np.minimum(data.counts, 1)
@@ -27,26 +28,29 @@ def gains(covariances: Covariances) -> Floats:
     found = np.zeros(len(own))
     for lists in data.lists:
         first, last = data.ballot_ranges[lists.problems].T
-        ballots, owners = spans(first, last - first), np.repeat(np.arange(len(lists)), last - first)
-        marks = spans(data.offsets[ballots], data.lengths[ballots])
-        rows = np.repeat(np.arange(len(ballots)), data.lengths[ballots])
-        by_slot = np.zeros((2, len(ballots), lists.size))
-        by_slot[:, rows, covariances.slots[votes.leaves[marks]]] = on_entries[:, marks]
-        found[ballots] = _of_lists(covariances, lists, ballots, owners, by_slot)
+        all_sites = covariances.sites(np.column_stack([first, last]), lists.size)
+        every, step = spans(first, last - first), max(1, _CELLS_AT_ONCE // lists.size**2)
+        for ballots in np.split(every, range(step, len(every), step)):
+            marks = spans(data.offsets[ballots], data.lengths[ballots])
+            rows = np.repeat(np.arange(len(ballots)), data.lengths[ballots])
+            by_slot = np.zeros((2, len(ballots), lists.size))
+            by_slot[:, rows, covariances.slots[votes.leaves[marks]]] = on_entries[:, marks]
+            owners = np.searchsorted(lists.problems, data.problems[ballots])
+            found[ballots] = _of_ballots(covariances, ballots, all_sites[owners], by_slot)
     return found
 
 
-def _of_lists(
-    covariances: Covariances, lists: Lists, ballots: Ints, owners: Ints, by_slot: Floats
+def _of_ballots(
+    covariances: Covariances, ballots: Ints, all_sites: Floats, by_slot: Floats
 ) -> Floats:
-    """`owners` are the ballots' rows of `lists`, and `by_slot` their forces and precisions."""
-    data, identity = covariances.data, np.eye(lists.size)
-    (force, precision), entries = by_slot, data.entries_in(lists.problems)[owners]
-    site = covariances.sites(np.column_stack([ballots, ballots + 1]), lists.size)
+    """`all_sites` are those of each one's problem, and `by_slot` its forces and precisions."""
+    data, size = covariances.data, all_sites.shape[1]
+    force, precision = by_slot
+    identity, entries = np.eye(size), data.entries_in(data.problems[ballots])
+    site = covariances.sites(np.column_stack([ballots, ballots + 1]), size)
     site /= np.maximum(data.counts[ballots], 1)[:, None, None]
-    others = covariances.sites(data.ballot_ranges[lists.problems], lists.size)[owners] - site
     outside = covariances.outside[entries]
-    full = np.linalg.inv(no_doubt_added(others) + outside[:, None] * identity)
+    full = np.linalg.inv(no_doubt_added(all_sites - site) + outside[:, None] * identity)
     diagonal = (
         identity / np.maximum(1 / covariances.variances[entries] - precision, outside)[:, None]
     )

@@ -20,12 +20,12 @@ _AVERAGED = 3
 _SEEN = lane_record(
     *("worth", "doubt", "liking"),  # In: the worth's mean and variance, and bias * (shown first).
     *("size", "joined", "tied"),  # Its group's size; 1 if the next is in it; 1 if it is a tie.
-    "apart",
-    averaged=_AVERAGED,
+    "apart",  # How far its perceived mean is from its group's.
+    averaged=_AVERAGED,  # Any numbers that `_average_over_groups` is to work on.
 )
 
 
-class Lists(NamedTuple):
+class Perception(NamedTuple):
     """A ballot in each lane, all of one length."""
 
     seen: Any
@@ -35,89 +35,90 @@ class Lists(NamedTuple):
     """(LANES,) the log of the number of orders that the ballot's groups could stand in."""
 
 
-def new_lists(longest: int) -> Lists:
-    return Lists(records(longest, _SEEN), new_chain(longest), np.zeros(LANES))
+def new_perception(longest: int) -> Perception:
+    return Perception(records(longest, _SEEN), new_chain(longest), np.zeros(LANES))
 
 
 @inner_kernel
-def set_gaps(lists: Lists, b: int, gaps: Ints, margin: float) -> bool:
+def set_gaps(perception: Perception, b: int, gaps: Ints, margin: float) -> bool:
     """Give lane b a ballot's relations between neighbours. Returns whether it has any group."""
     start, log_orderings = 0, 0.0
     for k in range(len(gaps)):
-        lists.chain.gaps[k].low[b] = margin if gaps[k] == AHEAD else 0.0
-        lists.chain.gaps[k].high[b] = margin if gaps[k] == TIED else np.inf
+        perception.chain.gaps[k].low[b] = margin if gaps[k] == AHEAD else 0.0
+        perception.chain.gaps[k].high[b] = margin if gaps[k] == TIED else np.inf
         if joins_next(gaps[k]):
             log_orderings += math.log(k + 2 - start)
             continue
         for member in range(start, k + 1):
-            seen = lists.seen[member]
+            seen = perception.seen[member]
             seen.size[b], seen.joined[b] = k + 1 - start, member < k
             seen.tied[b] = gaps[start] == TIED
         start = k + 1
     if len(gaps) == 2 and gaps[0] == TIED:
-        lists.chain.gaps[0].low[b], log_orderings = -margin, 0.0
-    lists.log_orderings[b] = log_orderings
+        perception.chain.gaps[0].low[b], log_orderings = -margin, 0.0
+    perception.log_orderings[b] = log_orderings
     return joins_next(gaps[0]) or log_orderings > 0
 
 
 @inner_kernel
-def at_skill(lists: Lists, skills: Floats, length: int, grouped: bool) -> None:
+def at_skill(perception: Perception, skills: Floats, length: int, grouped: bool) -> None:
     """Fill the chain's outputs, for each lane's skill.
 
     The members of a group could stand in any order. So they all enter the chain with the group's
     mean, one order stands for all, and each member's distance from that mean is accounted for to
     second order. A tied pair needs none of that.
     """
-    places = lists.chain.places
+    places = perception.chain.places
     for k in range(length):
-        seen, place = lists.seen[k], places[k]
+        seen, place = perception.seen[k], places[k]
         for b in range(LANES):
             place.mean[b] = skills[b] * seen.worth[b] + seen.liking[b]
             place.variance[b] = 1 + skills[b] ** 2 * seen.doubt[b]
     if grouped and length > 2:
-        _centre(lists, length)
-    propagate(lists.chain, length, grouped)
+        _centre(perception, length)
+    propagate(perception.chain, length, grouped)
     if grouped and length > 2:
-        _share_out(lists, length)
+        _share_out(perception, length)
 
 
 @inner_kernel
-def _centre(lists: Lists, length: int) -> None:
+def _centre(perception: Perception, length: int) -> None:
     for k in range(length):
-        seen, place = lists.seen[k], lists.chain.places[k]
+        seen, place = perception.seen[k], perception.chain.places[k]
         for b in range(LANES):
             seen.averaged[0, b], seen.averaged[1, b] = place.mean[b], place.variance[b]
-    _average_over_groups(lists.seen, length)
+    _average_over_groups(perception.seen, length)
     for k in range(length):
-        seen, place = lists.seen[k], lists.chain.places[k]
+        seen, place = perception.seen[k], perception.chain.places[k]
         for b in range(LANES):
             seen.apart[b] = place.mean[b] - seen.averaged[0, b]
             place.mean[b], place.variance[b] = seen.averaged[0, b], seen.averaged[1, b]
 
 
 @inner_kernel
-def _share_out(lists: Lists, length: int) -> None:
+def _share_out(perception: Perception, length: int) -> None:
     """Average the derivatives over the places that the members of a group could have held."""
-    whole = lists.chain.whole[0]
+    whole = perception.chain.whole[0]
     for k in range(length):
-        seen, place = lists.seen[k], lists.chain.places[k]
+        seen, place = perception.seen[k], perception.chain.places[k]
         for b in range(LANES):
             seen.averaged[0, b], seen.averaged[1, b] = place.slope[b], place.slope[b] ** 2
             seen.averaged[2, b] = place.bend[b]
-    _average_over_groups(lists.seen, length)
+    _average_over_groups(perception.seen, length)
     for k in range(length):
-        seen, place = lists.seen[k], lists.chain.places[k]
+        seen, place = perception.seen[k], perception.chain.places[k]
         for b in range(LANES):
             slope, size = seen.averaged[0, b], seen.size[b]
             scatter = seen.averaged[1, b] - slope**2
             bend = seen.averaged[2, b] - scatter
-            # How firmly the ballot holds the members together.
+            # How firmly the ballot holds the members together: minus the second derivative of
+            # the log chance in `apart`. A tie that left no room at all would give 1 / variance.
             within_tie = 1 / place.variance[b] - scatter * size / max(size - 1, 1.0)
             grip = max(within_tie if seen.tied[b] else bend, 0.0)
             whole.log_chance[b] -= grip * seen.apart[b] ** 2 / 2
             place.slope[b], place.bend[b] = slope - grip * seen.apart[b], bend
     for b in range(LANES):
-        whole.log_chance[b] += lists.log_orderings[b]
+        whole.log_chance[b] += perception.log_orderings[b]
 
 
 @inner_kernel

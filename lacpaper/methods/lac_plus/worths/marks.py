@@ -8,7 +8,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import UNRANKED
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import kernel
-from lacpaper.numerics.ragged import offsets_of
+from lacpaper.numerics.ragged import offsets_of, sums
 
 AHEAD, TIED, LAST_NAMED, UNORDERED = range(4)
 """How a mark stands to the next: clearly ahead; within the margin; ahead by any amount, as the last
@@ -29,6 +29,8 @@ class Marks(NamedTuple):
     """(M,) one of the four relations. A ballot's last mark is AHEAD."""
     first: Bools
     """(M,) whether the item was shown first."""
+    shuffled: Floats
+    """(N,) what the ballot counts for as evidence of a liking for the first shown."""
 
 
 def marks_of(data: Ballots) -> Marks:
@@ -45,7 +47,23 @@ def marks_of(data: Ballots) -> Marks:
         leaves=data.mark_entries[order],
         gaps=gaps,
         first=np.zeros(len(order), bool) if data.shown is None else data.shown[order] == 0,
+        shuffled=_shuffled(data),
     )
+
+
+def _shuffled(data: Ballots) -> Floats:
+    """1, less how much more often the item shown first is shown first than the ballot's others.
+
+    That is about 1 if the order is drawn by lot. It is 0 if the order never changes: the first
+    shown may then simply be the better.
+    """
+    if data.shown is None:
+        return np.zeros(len(data.counts))
+    first, ballots = data.shown == 0, data.mark_ballots
+    items, copies = data.entry_items[data.mark_entries], data.counts[ballots]
+    usually = (sums(items, copies * first) / np.maximum(sums(items, copies), 1e-300))[items]
+    signs = np.where(first, 1, -1 / np.maximum(data.lengths - 1, 1)[ballots])
+    return 1 - sums(ballots, signs * usually, len(data.counts))
 
 
 def marks_of_gold(data: Ballots, gold: Ints) -> Marks:
@@ -64,6 +82,7 @@ def marks_of_gold(data: Ballots, gold: Ints) -> Marks:
         leaves=known,
         gaps=gaps,
         first=np.zeros(len(known), bool),
+        shuffled=np.zeros(len(problems)),
     )
 
 

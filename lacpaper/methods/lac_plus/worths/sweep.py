@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lacpaper.methods.lac_plus.worths.averaging import Batch, average, new_batch
+from lacpaper.methods.lac_plus.worths.averaging import Batch, Shape, average, new_batch
 from lacpaper.methods.lac_plus.worths.likelihood import set_gaps
 from lacpaper.methods.lac_plus.worths.marks import Marks
 from lacpaper.methods.lac_plus.worths.sites import Leaves, Sites, force_on, free_level
@@ -47,7 +47,7 @@ class Findings(NamedTuple):
     totals: Floats
     """(J, 5) in the order of BIAS_SLOPE and the rest."""
     by_ballot: Floats
-    """(N, G) log likelihoods, or no columns if they are not wanted."""
+    """(N, G) log likelihoods, for which every skill must be tried; or no columns."""
     springs: Springs
     """Empty if they are not wanted."""
 
@@ -57,10 +57,10 @@ def sweep(
 ) -> None:
     """Move the sites of `ballots` towards their new values, and add what they say to `found`.
 
-    The ballots come shortest first, and have two marks or more.
+    The ballots have two marks or more. It is quickest if those of one length come together.
     """
     if len(ballots):
-        batch = new_batch(marks.offsets[ballots[-1] + 1] - marks.offsets[ballots[-1]])
+        batch = new_batch(int((marks.offsets[ballots + 1] - marks.offsets[ballots]).max()))
         batches = _batches(ballots, marks.offsets, marks.annotators, people.tried)
         _sweep(batches, marks, leaves, people, sites, found, batch)
 
@@ -69,7 +69,8 @@ def sweep(
 def _batches(ballots: Ints, offsets: Ints, annotators: Ints, tried: Ints) -> tuple[Ints, Ints]:
     """The ballots in runs of one length and about as many skills to try, and where runs start."""
     order, starts = np.empty(len(ballots), np.int64), np.empty(len(ballots) + 1, np.int64)
-    widths, filled = np.empty(_WINDOW, np.uint8), np.empty(257, np.int64)
+    # A counting sort by the number of skills, within each window.
+    widths, filled = np.empty(_WINDOW, np.int64), np.empty(tried.max() + 2, np.int64)
     first = runs = 0
     while first < len(ballots):
         length, count = offsets[ballots[first] + 1] - offsets[ballots[first]], 0
@@ -106,14 +107,17 @@ def _sweep(
     for run in range(len(starts) - 1):
         ballots, grouped = order[starts[run] : starts[run + 1]], False
         widest = people.tried[marks.annotators[ballots[-1]]]
-        tries = widest[1] - widest[0]
+        length, tries = (
+            marks.offsets[ballots[0] + 1] - marks.offsets[ballots[0]],
+            widest[1] - widest[0],
+        )
         for b in range(LANES):
             n = ballots[min(b, len(ballots) - 1)]  # Spare lanes repeat the last ballot.
             gaps, j = marks.gaps[marks.offsets[n] : marks.offsets[n + 1]], marks.annotators[n]
-            grouped |= set_gaps(batch.lists, b, gaps, people.margin[j])
+            grouped |= set_gaps(batch.perception, b, gaps, people.margin[j])
             _load_cavity(n, b, marks, leaves, sites, people.bias[j], batch)
             _load_skills(j, b, people, tries, batch)
-        average(batch, (len(gaps), tries, grouped), people.lapse, len(found.springs.strength) > 0)
+        average(batch, Shape(length, tries, grouped), people.lapse, len(found.springs.strength) > 0)
         for b, n in enumerate(ballots):
             _add_findings(n, b, marks, people, found, batch)
             _move_site(n, b, marks, sites, batch)
@@ -129,7 +133,7 @@ def _load_cavity(
     start, own = marks.offsets[n], min(marks.counts[n], leaves.own)
     level = batch.ballot[0].level[b] = free_level(n, marks, sites, leaves.mean, 1.0)
     for m in range(start, marks.offsets[n + 1]):
-        x, seen = np.uint32(marks.leaves[m]), batch.lists.seen[np.uint32(m - start)]
+        x, seen = np.uint32(marks.leaves[m]), batch.perception.seen[np.uint32(m - start)]
         others = max(leaves.inside[x] - own * sites.precision[m], 0)
         force = force_on(m, sites, leaves.mean[x] + level, 1.0)
         seen.doubt[b] = 1 / (leaves.outside[x] + others)
@@ -168,19 +172,19 @@ def _add_findings(
     # The squared slope has the curvature's mean; the rest keeps the step short if ties are rare.
     found.totals[j, MARGIN_BEND] += count * (widening**2 + abs(widening) / 2)
     for k in range(marks.offsets[n + 1] - marks.offsets[n]):
-        shown_first = count * marks.first[marks.offsets[n] + k]
+        shown_first = count * marks.shuffled[n] * marks.first[marks.offsets[n] + k]
         found.totals[j, BIAS_SLOPE] += shown_first * batch.marks[k].slope[b]
         found.totals[j, BIAS_BEND] += shown_first * batch.marks[k].bend[b]
 
 
 @inlined
 def _move_site(n: int, b: int, marks: Marks, sites: Sites, batch: Batch) -> None:
-    """Match the slope and the curvature, averaged over skill."""
+    """Match the slope and the curvature, averaged over skill: Eq. W5 of the book."""
     start, length = marks.offsets[n], marks.offsets[n + 1] - marks.offsets[n]
     ballot, step, freedom = batch.ballot[0], sites.step[n], length / (length - 1)
     keenness, sites.fit[n] = ballot.keenness[b], ballot.fit[b]
     for k in range(length):
-        m, mark, seen = start + k, batch.marks[k], batch.lists.seen[k]
+        m, mark, seen = start + k, batch.marks[k], batch.perception.seen[k]
         # Doubt about the skill takes curvature away. The stiffness sets only the length of the
         # next step, so it keeps all that a known skill would give, as EM does.
         precision = _site_precision(_curve(mark, b) * marks.contrasts[n], seen.doubt[b], keenness)
@@ -196,7 +200,7 @@ def _move_site(n: int, b: int, marks: Marks, sites: Sites, batch: Batch) -> None
 def _find_springs(n: int, b: int, marks: Marks, springs: Springs, batch: Batch) -> None:
     """The full site is that of a known skill, weakened as much as doubt weakens its diagonal."""
     start, length = marks.offsets[n], marks.offsets[n + 1] - marks.offsets[n]
-    keenness, seen = batch.ballot[0].keenness[b], batch.lists.seen
+    keenness, seen = batch.ballot[0].keenness[b], batch.perception.seen
     if length == 2:
         curve = _curve(batch.marks[0], b) + _curve(batch.marks[1], b)
         variance = (seen[0].doubt[b] + seen[1].doubt[b]) / 2
