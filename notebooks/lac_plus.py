@@ -179,9 +179,10 @@ show(
 # \end{aligned} \tag{P3}
 # $$
 #
-# We repeat Eqs. P2 and P3 until they agree. Learning a prior from the same data in this way is
-# called *empirical Bayes*. With two ballots, the belief about a person stays close to $\pi$. With
-# two hundred, the product in Eq. P2 outweighs it.
+# Only people with more than one ballot count towards the shares, since a single ballot cannot tell
+# voting backwards from a close call. We repeat Eqs. P2 and P3 until they agree. Learning a prior
+# from the same data in this way is called *empirical Bayes*. With two ballots, the belief about a
+# person stays close to $\pi$. With two hundred, the product in Eq. P2 outweighs it.
 #
 # Here is a *Thurstone* crowd, one that is simulated by the worths story. Of its ten people, one
 # guesses and one ranks backwards.
@@ -293,6 +294,12 @@ table(
 # To save time, a large batch is scored on a sample of its problems, which grows until one story
 # clearly leads. On a few noisy votes, a story's sweeps can go round in a circle and never settle.
 # Its score is then uncertain, so it is marked down by as much as the fit was still moving.
+#
+# The votes cannot always tell the stories apart. With three votes on each pair, all that we see is
+# how often the three agree. Either story can match that rate, yet they differ on what a split vote
+# means: one person slipped, or the two items are nearly equal. The answer is the same either way,
+# but the confidence is not. With only two or three ballots a problem, and close calls among the
+# problems, it can be 5 to 20 points too high.
 #
 # ## Step 4: the answer
 #

@@ -444,7 +444,9 @@ print(
 # $$
 #
 # and what is left is the chance of a tie. Both $\gamma_j$ and $\ln \delta_j$ have Normal priors,
-# whose means and variances are learnt from the crowd.
+# whose means and variances are learnt from the crowd. If an item is always shown first, a liking
+# for the first cannot be told from a better item. So a ballot counts as evidence of $\gamma_j$ only
+# as far as its items were also shown in other places.
 #
 # **Items that recur, and people who return.** The same language models answer every prompt, and one
 # judge may see the same essay many times. A *hierarchical* prior covers both:

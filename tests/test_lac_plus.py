@@ -277,3 +277,9 @@ def test_even_votes_on_a_pair_get_the_likelier_order_and_little_confidence():
         mixed += 0.01 < result.params["stories"]["weight"].iloc[0] < 0.99
         assert result.converged and 0.5 - 1e-9 < result.problems["confidence"].item() < 0.97
     assert mixed > 5
+
+
+@pytest.mark.dataset("scrambled")
+def test_habits_learnt_from_a_few_real_problems_settle():
+    result = aggregate(lacpaper.datasets.scrambled().frame)
+    assert result.converged and result.params["stories"]["weight"]["orders"] == 1

@@ -126,3 +126,14 @@ def test_a_damaged_or_unwritable_cache_costs_only_a_compilation(monkeypatch, tmp
     monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", full_disk)
     next(tmp_path.rglob("*.nbi")).write_bytes(b"")
     assert [loaded(), loaded()] == [False, False]
+
+
+def test_a_change_in_a_called_kernel_is_not_hidden_by_the_cache(tmp_path):
+    header = "from lacpaper.numerics.compiled import kernel\n"
+    outer = "from inner import step\n@kernel\ndef twice(x):\n    return step(step(x))\n"
+    (tmp_path / "outer.py").write_text(header + outer)
+    for size in (1, 20):
+        inner = f"SIZE = {size}\n@kernel\ndef step(x):\n    return x + SIZE\n"
+        (tmp_path / "inner.py").write_text(header + inner)
+        program = [sys.executable, "-c", "import outer; print(outer.twice(0))"]
+        assert int(subprocess.check_output(program, cwd=tmp_path)) == 2 * size

@@ -114,3 +114,23 @@ def test_a_casual_crowd_takes_under_150_bytes_a_person(tmp_path):
     frame = simulate(problems=1000, annotators=1000, ratio=0.003).frame
     aggregate(frame).save_prior(tmp_path / "p.json")
     assert (tmp_path / "p.json").stat().st_size < 150 * 1000
+
+
+def test_fresh_votes_that_agree_with_earlier_ones_are_not_taken_for_them():
+    """On one short list people meet the same pairs again, and mostly say the same."""
+    result = None
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        left, judge = rng.integers(15, size=600), rng.integers(6, size=600)
+        right = (left + rng.integers(1, 15, 600)) % 15
+        won = (right - left) / 4 + rng.normal(size=600) > 0
+        votes = {"annotator": judge, "left": left.astype(str), "right": right.astype(str)}
+        votes = pd.DataFrame(votes | {"winner": np.where(won, "left", "right")})
+        result = aggregate(votes, prior=result)
+    alone = aggregate(votes).annotators["ability"]
+    assert result.annotators["ability"].to_numpy() == pytest.approx(alone, abs=0.15)
+
+
+def test_a_stored_prior_still_recognises_its_ballots():
+    frame = simulate(problems=60, items=3, annotators=3, ratio=1, reversers=1).frame
+    assert "It had seen 180 of the ballots" in " ".join(aggregate(frame, prior=STORED[2]).fit.notes)

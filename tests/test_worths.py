@@ -182,6 +182,29 @@ def test_a_liking_for_the_first_shown_is_learnt_and_predicted():
     assert biased.predict(strangers.assign(annotator=0))[0] > 0.55
 
 
+def test_an_order_of_showing_that_never_changes_is_not_taken_for_a_liking():
+    """The left is the better four times in five, and nobody favours a side."""
+    rng = np.random.default_rng(0)
+    gap = rng.normal(1.2, 1.4, (200, 1))
+    problem, judge = np.indices((200, 5)).reshape(2, -1)
+    votes = pd.DataFrame({"problem": problem, "annotator": judge})
+    votes["left"], votes["right"] = (votes["problem"].astype(str) + side for side in "lr")
+    says_left = gap + rng.normal(size=(200, 5)) > 0
+    result = aggregate(votes.assign(winner=np.where(says_left.ravel(), "left", "right")))
+    first = result.rankings.query("rank == 1")["item"].str.endswith("l")
+    assert np.mean(first == (says_left.mean(axis=1) > 0.5)) > 0.97
+
+
+def test_the_crowd_is_predicted_from_people_who_voted_once():
+    rng = np.random.default_rng(0)
+    seen = -0.1 * np.arange(30) + rng.normal(0, 0.1, (40, 30))
+    who, item = np.indices(seen.shape).reshape(2, -1)
+    ranks = (-seen).argsort(axis=1).argsort(axis=1).ravel() + 1
+    result = aggregate(pd.DataFrame({"problem": 0, "annotator": who, "item": item, "rank": ranks}))
+    predicted = result.predict(pd.DataFrame({"left": range(26), "right": range(4, 30)}))
+    assert predicted.mean() == pytest.approx(np.mean(seen[:, :-4] > seen[:, 4:]), abs=0.08)
+
+
 def test_whoever_ties_more_gets_the_wider_margin():
     frames = [
         simulate("thurstone", problems=150, items=3, ratio=1, ties=t).frame for t in (0.1, 0.8)

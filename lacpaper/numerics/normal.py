@@ -24,7 +24,7 @@ def _scaled_tail(y: Floats) -> Floats:
     return (t + _PIVOT) * erfcx(t / math.sqrt(2)) / 2
 
 
-_NODES = chebyshev.chebpts1(_DEGREE + 1)
+_NODES = chebyshev.chebpts2(_DEGREE + 2)[:-1]  # The first is t = 0, so that Phi(0) is one half.
 _TAIL = tuple(np.polyfit(_NODES, _scaled_tail(_NODES), _DEGREE).tolist())
 
 
