@@ -299,7 +299,7 @@ table(
 # how often the three agree. Either story can match that rate, yet they differ on what a split vote
 # means: one person slipped, or the two items are nearly equal. The answer is the same either way,
 # but the confidence is not. With only two or three ballots a problem, and close calls among the
-# problems, it can be 5 to 20 points too high.
+# problems, it can be ten or more points too high.
 #
 # ## Step 4: the answer
 #

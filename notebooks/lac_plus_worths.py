@@ -530,12 +530,14 @@ show(
 #   $\hat v_x + \hat v_y - 2 \operatorname{Cov}(u_x, u_y)$, which is smaller. To find the
 #   covariances, the library gives each site a matrix of precisions, with a cell for each pair of
 #   items. It adds those to the prior's and inverts the sum, just as one over a precision is a
-#   variance. The story's score (Eq. P4) is corrected in the same way.
+#   variance.
 # - The posterior of a gap is *skewed*, as in the figure of Step 1: it has less mass below zero than
 #   its Normal stand-in. So the library multiplies together the curves of Eq. W2 for the ballots
 #   that order the pair, and a Normal factor chosen so that the product has EP's mean and variance
 #   ([Cseke and Heskes, 2010](../book/bibliography.md)). The chance is that product's share above
 #   zero.
+#
+# The cavities behind the story's score (Eq. P4) get the same two corrections.
 #
 # How close does that come? For three items we can find the exact posterior by *importance
 # sampling*: draw many worths from the prior, and weigh each draw by the likelihood of the ballots.

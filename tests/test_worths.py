@@ -18,7 +18,6 @@ from lacpaper.experiments.arenas import Arena
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import WorthsStory
 from lacpaper.methods.lac_plus.worths.chain import order_chances, truncated
-from lacpaper.methods.lac_plus.worths.gains import gains
 from lacpaper.methods.lac_plus.worths.likelihood import at_skill, new_perception, set_gaps
 from lacpaper.methods.lac_plus.worths.marks import AHEAD, LAST_NAMED, TIED, UNORDERED
 from lacpaper.numerics import lanes
@@ -127,7 +126,7 @@ def test_the_twin_reaches_the_same_fit(ballot_size):
     assert story.skills.beliefs == pytest.approx(twin.beliefs, abs=0.01)
     assert story.params()["variances"]["problem"] == pytest.approx(twin.spread, rel=0.02)
     assert story.params()["lapse"] == pytest.approx(twin.lapse, rel=0.01)
-    assert (story.scores() - gains(story._covariances)).sum() == pytest.approx(twin.score, abs=0.1)
+    assert (story.scores() - story.gains()).sum() == pytest.approx(twin.score, abs=0.1)
 
 
 def test_the_posterior_is_close_to_exact_sampling():
@@ -153,16 +152,28 @@ def test_the_posterior_is_close_to_exact_sampling():
     assert abs(story.positions(problems)[:, 0] - first).mean() < 0.015
 
 
-def test_the_score_is_close_to_exact_sampling_when_skills_are_in_doubt():
-    """Two ballots a person. A score that flatters itself here would always pick this story."""
-    data, story = fitted(
-        simulate("thurstone", problems=200, items=3, annotators=500, ratio=0.01).frame
-    )
+def sharp_ballots():
+    rng = np.random.default_rng(0)
+    seen = rng.normal(size=(200, 1, 3)) + rng.normal(0, 0.2, (200, 3, 3))
+    problem, annotator, item = np.indices(seen.shape).reshape(3, -1)
+    rank = (-seen).argsort().argsort().ravel() + 1
+    names = np.array(list("abc"))[item]
+    return pd.DataFrame({"problem": problem, "annotator": annotator, "item": names, "rank": rank})
+
+
+def two_ballots_each():
+    return simulate("thurstone", problems=200, items=3, annotators=500, ratio=0.01).frame
+
+
+@pytest.mark.parametrize(("votes", "error"), [(sharp_ballots, 0.01), (two_ballots_each, 0.025)])
+def test_the_score_is_close_to_exact_sampling_in_hard_cases(votes, error):
+    """An error here would hand every such crowd to one story."""
+    data, story = fitted(votes())
     _, likelihoods = weighted_draws(data, story, draws=3000)
     exact = np.multiply.reduceat(likelihoods, data.ballot_ranges[:, 0])
     exact /= exact.sum(axis=1, keepdims=True)
     left_out = -np.log((exact[data.problems] / likelihoods).sum(axis=1))
-    assert story.scores().mean() == pytest.approx(left_out.mean(), abs=0.025)
+    assert story.scores().mean() == pytest.approx(left_out.mean(), abs=error)
 
 
 def test_a_ballot_does_not_vouch_for_itself():
@@ -296,5 +307,5 @@ def test_gold_does_not_spoil_the_score_of_the_ballots_beside_it():
     ranks = crowd.truth.set_index(["problem", "item"])["rank"]
     entries = zip(data.entry_problems, data.item_ids[data.entry_items], strict=True)
     told = WorthsStory(Brief(data=data, gold=ranks[list(entries)].to_numpy() - 1))
-    assert abs(gains(told._covariances).mean()) < 0.03
+    assert abs(told.gains().mean()) < 0.03
     assert told.scores().mean() > WorthsStory(Brief(data=data)).scores().mean()

@@ -21,8 +21,9 @@ from lacpaper.methods.lac_plus.worths.chain import order_chances
 from lacpaper.methods.lac_plus.worths.covariance import Covariances
 from lacpaper.methods.lac_plus.worths.fitting import Posterior
 from lacpaper.methods.lac_plus.worths.gains import gains
-from lacpaper.methods.lac_plus.worths.pair_chances import Curves, Votes, pair_chances
+from lacpaper.methods.lac_plus.worths.pair_chances import pair_chances
 from lacpaper.methods.lac_plus.worths.prediction import predict
+from lacpaper.methods.lac_plus.worths.shapes import Curves, Votes
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.normal import cdf
 
@@ -41,7 +42,11 @@ class WorthsStory:
         self.variances = fitted.levels.entries.posterior_variance
 
     def scores(self) -> Floats:
-        return log_mean(self.left_out(), self._by_ballot) + gains(self._covariances)
+        return log_mean(self.left_out(), self._by_ballot) + self.gains()
+
+    def gains(self) -> Floats:
+        """(N,) the part of `scores` that the sweeps' independent Normal cavities miss."""
+        return gains(self._covariances, self._votes, self._curves)
 
     def left_out(self) -> Floats:
         """(N, G) the belief about each ballot's annotator, from their other ballots."""

@@ -46,5 +46,7 @@ POSITION_DRAWS = 4096
 SHAPE_POINTS, SHAPE_REACH, SHAPE_STEPS = 16, 4.0, 10
 """Tolerance: a difference's posterior is held at this many points, within this many standard
 deviations, and its moments are matched in at most this many Newton steps."""
+SKEWED_BALLOTS = 12
+"""Tolerance: with more ballots on a problem, the score takes a cavity to have no skew."""
 LARGEST_COVARIANCE = 600
 """Tolerance: on longer lists the answer's probabilities leave out the covariances of worths."""

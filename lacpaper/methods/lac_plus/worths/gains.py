@@ -1,21 +1,23 @@
-"""What a ballot's log probability gains when its cavity has covariances.
+"""What a ballot's log probability gains when its cavity has covariances and skew.
 
-For the difference, the ballot is stood in for by its site, whose log mass under a Gaussian is
+For the first, the ballot is stood in for by its site, whose log mass under a Gaussian is
 known: -(f' C f + log det(I + C S)) / 2, for a force f, a precision S and a cavity's covariance C.
 """
 
 import numpy as np
 
 from lacpaper.methods.lac_plus.worths.covariance import Covariances, no_doubt_added
+from lacpaper.methods.lac_plus.worths.shapes import Curves, Votes
 from lacpaper.methods.lac_plus.worths.sites import add_forces
+from lacpaper.methods.lac_plus.worths.skew import skew_gains
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.ragged import spans
 
 _CELLS_AT_ONCE = 2**20
 
 
-def gains(covariances: Covariances) -> Floats:
-    """(N,) what to add to each ballot's log probability under its cavity without covariances."""
+def gains(covariances: Covariances, said: Votes, curves: Curves) -> Floats:
+    """(N,) what to add to each ballot's log probability under its independent Normal cavity."""
     data, fitted = covariances.data, covariances.fitted
     votes, forces = fitted.levels.votes, np.zeros(len(data.slots))
     own = np.minimum(data.counts, 1)
@@ -36,14 +38,18 @@ def gains(covariances: Covariances) -> Floats:
             by_slot = np.zeros((2, len(ballots), lists.size))
             by_slot[:, rows, covariances.slots[votes.leaves[marks]]] = on_entries[:, marks]
             owners = np.searchsorted(lists.problems, data.problems[ballots])
-            found[ballots] = _of_ballots(covariances, ballots, all_sites[owners], by_slot)
+            found[ballots], cavities = _of_ballots(covariances, ballots, all_sites[owners], by_slot)
+            found[ballots] += skew_gains(ballots, data.problems[ballots], cavities, said, curves)
     return found
 
 
 def _of_ballots(
     covariances: Covariances, ballots: Ints, all_sites: Floats, by_slot: Floats
-) -> Floats:
-    """`all_sites` are those of each one's problem, and `by_slot` its forces and precisions."""
+) -> tuple[Floats, tuple[Floats, Floats]]:
+    """The gains from covariances, and the means and covariances of the cavities.
+
+    `all_sites` are those of each ballot's problem, and `by_slot` its own forces and precisions.
+    """
     data, size = covariances.data, all_sites.shape[1]
     force, precision = by_slot
     identity, entries = np.eye(size), data.entries_in(data.problems[ballots])
@@ -51,11 +57,11 @@ def _of_ballots(
     site /= np.maximum(data.counts[ballots], 1)[:, None, None]
     outside = covariances.outside[entries]
     full = np.linalg.inv(no_doubt_added(all_sites - site) + outside[:, None] * identity)
-    diagonal = (
-        identity / np.maximum(1 / covariances.variances[entries] - precision, outside)[:, None]
-    )
+    separate = np.maximum(1 / covariances.variances[entries] - precision, outside)
+    diagonal = identity / separate[:, None]
     site = no_doubt_added(site)
-    return _log_mass(force, site, full) - _log_mass(force, site, diagonal)
+    means = covariances.entries.mean[entries] - np.einsum("nxy,ny->nx", full, force)
+    return _log_mass(force, site, full) - _log_mass(force, site, diagonal), (means, full)
 
 
 def _log_mass(force: Floats, site: Floats, cavity: Floats) -> Floats:
