@@ -453,14 +453,19 @@ say(f"""Here $c = {c:.2f}$, but {" and ".join(between)} would fit in either camp
 # each known pair, and under the second from one minus that chance. If either wins, the model of
 # skill stands, and is fitted again with the gold. The known answer that fits worst takes no part in
 # the choice, so one mistyped answer cannot overturn a batch. It is reported instead.
-# Gold is often picked for being clear, so both probabilities are averaged over the fit's log odds
-# as they are (with the weight 1/2), doubled and quadrupled (1/4 each). Gold that is all close calls
-# cannot turn a crowd round, because on those even a sound crowd is nearly tossing coins.
 #
-# Under the third, the votes are only clues, and the gold must teach how much each counts. Let $v_j$
-# be 1 if judge $j$ prefers item $x$ to item $y$, and $-1$ if the reverse. Let $\bar v$ be the mean
-# vote, and $q$ the fit's chance that $x$ is ahead, minus its chance that $y$ is. A **logistic
-# regression** takes a weighted sum $z$ of these clues, and squeezes it into a probability:
+# Gold is not always picked at random. If it was picked for being clear, the crowd will do better
+# on it than the fit expects. So under the first two accounts we average over three cases: the
+# fit's odds on each known pair are as stated (with chance 1/2), squared (1/4), or raised to the
+# fourth power (1/4). If instead the gold is all close calls, even a sound crowd is nearly tossing
+# coins on it, so LAC+ does not accept the second account. It is best to pick some of the gold at
+# random.
+#
+# Under the third account, the votes are only clues, and the gold must teach how much each counts.
+# Let $v_j$ be 1 if judge $j$ prefers item $x$ to item $y$, and $-1$ if the reverse. Let $\bar v$
+# be the mean vote, and $q$ the fit's chance that $x$ is ahead, minus its chance that $y$ is. A
+# **logistic regression** takes a weighted sum $z$ of these clues, and squeezes it into a
+# probability:
 #
 # $$P(x \text{ is truly better}) = \frac{1}{1 + e^{-2 z}}, \qquad
 # z = \alpha\, \bar v + \gamma\, q + \sum_j \beta_j v_j .$$

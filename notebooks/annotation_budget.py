@@ -185,8 +185,10 @@ say(f"""
 #
 # **Worths.** People see each item's worth through noise. The gaps between worths are themselves
 # Normal, so some are nearly 0 and stay in doubt for a long time. A pair is wrong when the gap, and
-# the gap plus the noise, differ in sign. If the noise is $\sigma$ times as wide as the gaps, that
-# has the chance $e = \arctan(\sigma) / \pi$. Dividing $\sigma$ by $\sqrt g$ gives
+# the gap plus the noise, differ in sign. Let the noise be $\sigma$ times as wide as the gaps, and
+# plot gap and noise as a point, each in units of its own standard deviation. Every direction from
+# the origin is then equally likely, and the wrong pairs fill two wedges of angle $\arctan \sigma$.
+# So $e = \arctan(\sigma) / \pi$. Dividing $\sigma$ by $\sqrt g$ gives
 #
 # $$e(g) = \frac{1}{\pi} \arctan \frac{\tan \pi e}{\sqrt g}.$$
 
@@ -321,7 +323,7 @@ say(" ".join(sentences))
 #
 # ## Summary
 #
-# - Start with three rankings per problem, so that annotators can be compared with each other.
+# - Start with three rankings per problem. With only two, a disagreement does not show who erred.
 # - Spend the rest in rounds, on the problems that `next_votes` names.
 # - Choose a target beforehand, and stop when `votes_needed` says that it is reached.
 #

@@ -185,7 +185,8 @@ show(
 # person stays close to $\pi$. With two hundred, the product in Eq. P2 outweighs it.
 #
 # Here is a *Thurstone* crowd, one that is simulated by the worths story. Of its ten people, one
-# guesses and one ranks backwards.
+# guesses and one ranks backwards. The figure has a bar for each value of the grid, so its axis is
+# not to scale.
 
 # %%
 crowd = lacpaper.simulate("thurstone", problems=120, ratio=0.5, spammers=1, reversers=1)
@@ -290,16 +291,18 @@ table(
 
 # %% [markdown]
 # The orders story is tried only on lists of up to 20 items whose ballots, on average, cover more
-# than half of them. The scores are taken on those problems, and any others follow the worths story.
-# To save time, a large batch is scored on a sample of its problems, which grows until one story
-# clearly leads. On a few noisy votes, a story's sweeps can go round in a circle and never settle.
-# Its score is then uncertain, so it is marked down by as much as the fit was still moving.
+# than half of the items. The scores are taken on those problems, and any others follow the worths
+# story. To save time, a large batch is scored on a sample of its problems, which grows until one
+# story clearly leads. On a few noisy votes, a story's updates can go round in a circle and never
+# settle. Its score is then uncertain, so we lower it in proportion to how much the fit was still
+# changing.
 #
-# The votes cannot always tell the stories apart. With three votes on each pair, all that we see is
-# how often the three agree. Either story can match that rate, yet they differ on what a split vote
-# means: one person slipped, or the two items are nearly equal. The answer is the same either way,
-# but the confidence is not. With only two or three ballots a problem, and close calls among the
-# problems, it can be ten or more points too high.
+# The votes cannot always tell the stories apart. If each problem has two items and three votes,
+# all that we see is how often the three agree. Either story can match that rate, yet they differ
+# on what a split vote means: one person slipped, or the two items are nearly equal. The answer is
+# the same either way, but the orders story is surer of it. So with only two or three ballots a
+# problem, if some items really are nearly equal, the confidence can be ten or more points too
+# high.
 #
 # ## Step 4: the answer
 #
@@ -370,7 +373,7 @@ table(
 # ability of 0.6 means getting 80% of pairs right. We average it over the belief of Eq. P2:
 #
 # $$
-# \text{ability}_j = \sum_s b_j(s) \, a(s), \tag{P7}
+# \text{ability}_j = \sum_s b_j(s) \, a(s). \tag{P7}
 # $$
 #
 # Its 95% interval leaves 2.5% of the belief on each side. The same belief raises the flags:

@@ -151,7 +151,8 @@ show(
 # The posterior is the prior times all the sites. But each site was matched to the belief that we
 # held when we met its ballot, so the first was matched to the bare prior. *Expectation propagation*
 # (EP; [Minka, 2001](../book/bibliography.md)) goes back and refits them. It takes one site out,
-# which leaves the *cavity*: what the prior, of variance $V$, and all the other ballots say.
+# which leaves the *cavity*: what the prior and all the other ballots say. (The prior's variance is
+# $V$ for one worth. For a gap between two, read $2V$.)
 #
 # $$
 # \frac{1}{v} = \frac{1}{V} + \sum_{k \ne n} \tau_k, \qquad
@@ -445,8 +446,8 @@ print(
 #
 # and what is left is the chance of a tie. Both $\gamma_j$ and $\ln \delta_j$ have Normal priors,
 # whose means and variances are learnt from the crowd. If an item is always shown first, a liking
-# for the first cannot be told from a better item. So a ballot counts as evidence of $\gamma_j$ only
-# as far as its items were also shown in other places.
+# for the first cannot be told from a better item. So a ballot counts fully as evidence of
+# $\gamma_j$ if the order of showing is drawn by lot, and not at all if that order never changes.
 #
 # **Items that recur, and people who return.** The same language models answer every prompt, and one
 # judge may see the same essay many times. A *hierarchical* prior covers both:
@@ -476,12 +477,12 @@ print(
 # and flags, we finish with one more sweep that has no views, and that judges each ballot against
 # other people's alone. Repeats are not independent evidence: if a share $\rho$ of a person's error
 # lasts, $k$ ballots on the same items are worth only $k / (1 + (k - 1) \rho)$ separate ones. The
-# denominator is called the *design effect*, and we divide each ballot's evidence by it.
+# denominator is called the *design effect*, and we divide each ballot's $\ln L_n(s)$ by it.
 #
-# Views bring a risk. Somebody who tosses a coin could be explained as a keen judge whose views of
-# all the items happen to be level, and each further toss would seem to bear that out. Such views
-# are improbable under Eq. W11, but a fit that starts there stays there. So one early sweep judges
-# each ballot with all of that person's ballots on its items left out of the cavity.
+# Views bring a risk. Somebody who tosses a coin could be explained as a skilled judge who happens
+# to view all the items as equal, and each further toss would seem to bear that out. Such views are
+# improbable under Eq. W11, but a fit that starts there stays there. So one early sweep judges each
+# ballot with all of that person's ballots on its items left out of the cavity.
 #
 # To test the first two levels, we simulate five recurring items with evenly spaced $w_x$, and see
 # whether the fit finds how much of the variance is theirs.
@@ -537,7 +538,8 @@ show(
 #   ([Cseke and Heskes, 2010](../book/bibliography.md)). The chance is that product's share above
 #   zero.
 #
-# The cavities behind the story's score (Eq. P4) get the same two corrections.
+# The story's score (Eq. P4) predicts each ballot from its cavity, which gets the same two
+# corrections.
 #
 # How close does that come? For three items we can find the exact posterior by *importance
 # sampling*: draw many worths from the prior, and weigh each draw by the likelihood of the ballots.

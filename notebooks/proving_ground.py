@@ -115,7 +115,7 @@ say(f"""
 # hold the right item, and the others by the pairs in the right order. The rest are scored on
 # ballots that we hide from the methods, as explained below. With plenty of votes, most methods give
 # much the same answer. So the large sets are also *thinned*: the methods get only a third or a
-# fifth of the ballots.
+# fifth of the ballots. The trial "mtbench with GPT-4" adds that model's votes to the people's.
 #
 # The simulated crowds come from `lacpaper.simulate`, so their truth is known. There are three basic
 # kinds: the [LAC paper's](synthetic_procedure.ipynb), Mallows's and Thurstone's. The other trials
@@ -257,7 +257,7 @@ show(
 # ## Log loss on the real crowds
 #
 # The first figure judged the order alone. This one judges the probabilities, against whichever
-# rival has the lowest log loss on each set.
+# rival has the lowest log loss on each set. Its axis too is compressed towards the ends.
 
 # %% tags=["hide-input"]
 losses = standings(results, "log_loss")
@@ -380,7 +380,9 @@ say(f"In agreement between halves, LAC+ is {tally(pd.DataFrame({'verdict': verdi
 # It is easy to choose goals that are met once the results are in, so we wrote these down before the
 # present LAC+ was built. A *lead* is how far LAC+ is ahead, in percentage points or in log loss.
 # The *first design* is the LAC+ of this package's first release. "Ignoring it" is LAC+ when it is
-# not told that items recur. The "true pairs" of reading follow the texts' school grades.
+# not told that items recur. The "true pairs" of reading follow the texts' school grades. The "five
+# crowds" head the simulated trials in the first figure, and a "step" is the change in the
+# confidence's gap from one length of list to the next.
 
 # %% tags=["hide-input"]
 goals = aims(results)
