@@ -263,7 +263,7 @@ show(
     fig,
     alt="Three running totals of the difference in score, above or below zero.",
     caption="The running total of $S_\\text{orders} - S_\\text{worths}$, on a scale that is "
-    "logarithmic beyond 1. Above 0 the orders story is ahead, and below 0 the worths story. "
+    "logarithmic beyond 2. Above 0 the orders story is ahead, and below 0 the worths story. "
     "A lead of 5 already gives a story over 99% of the weight.",
     name="lac-plus-leads",
 )

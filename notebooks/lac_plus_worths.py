@@ -563,7 +563,7 @@ ax.set(xlabel="Exact chance that one item is ahead of another", ylabel="Estimate
 ax.legend()
 show(
     fig,
-    alt="Errors against the exact chance. The corrected ones lie nearer to zero.",
+    alt="Errors against the exact chance. Most corrected ones lie nearer to zero.",
     caption=f"One pair from each problem. The mean error is {abs(plain - exact).mean():.3f} "
     f"without the corrections, and {abs(corrected - exact).mean():.3f} with them, part of which is "
     "the noise of the sampling itself.",
