@@ -1,8 +1,10 @@
 """The worths story: every item has a worth, and people see it through noise (Thurstone, 1927).
 
-It takes any ballot. marks.py and levels.py lay the votes out, likelihood.py and chain.py give a
-ballot's probability and averaging.py its mean over skill, sweep.py and tree.py are the two halves
-of expectation propagation, and fitting.py alternates them.
+It takes any ballot. marks.py and levels.py lay the votes out. likelihood.py and chain.py give a
+ballot's probability, and averaging.py its mean over skill. sweep.py and tree.py are the two halves
+of expectation propagation, and fitting.py alternates them. Once that has settled, covariance.py and
+shapes.py correct the Normal approximation, for the answer (pair_chances.py) and the score (gains.py
+and skew.py).
 """
 
 from functools import cached_property

@@ -9,25 +9,27 @@ from lacpaper.methods.lac_plus.skill import GRID, Skills
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import constants, sweep
 from lacpaper.methods.lac_plus.worths.levels import levels_of
-from lacpaper.methods.lac_plus.worths.marks import TIED, Marks, marks_of, marks_of_gold
+from lacpaper.methods.lac_plus.worths.marks import TIED, marks_of, marks_of_gold
 from lacpaper.methods.lac_plus.worths.meetings import Meetings
-from lacpaper.methods.lac_plus.worths.sites import Leaves, Sites, add_forces, add_precisions
-from lacpaper.methods.lac_plus.worths.springs import Springs
+from lacpaper.methods.lac_plus.worths.sites import (
+    Leaves,
+    add_forces,
+    add_precisions,
+    blank_sites,
+)
+from lacpaper.methods.lac_plus.worths.springs import blank_springs
 from lacpaper.methods.lac_plus.worths.sweep import Findings, People
+from lacpaper.methods.lac_plus.worths.sweeping import (
+    NOTHING,
+    likely_skills,
+    shortest_first,
+    sweep_gold,
+    sweep_votes,
+)
 from lacpaper.methods.lac_plus.worths.tendency import Tendency, swings
 from lacpaper.methods.lac_plus.worths.tree import Tree
 from lacpaper.methods.lac_plus.worths.views import Views
-from lacpaper.numerics.arrays import Bools, Floats, Ints
-from lacpaper.numerics.compiled import in_parallel
-
-_MARKS_WORTH_A_THREAD, _THREADS = 20_000, 4
-_UNTRIED = -1e300
-_NOTHING = Findings(
-    evidence=np.zeros((0, 0)),
-    totals=np.zeros((0, 0)),
-    by_ballot=np.zeros((0, 0)),
-    springs=Springs(np.zeros(0), np.zeros(0)),
-)
+from lacpaper.numerics.arrays import Floats, Ints
 
 
 class Posterior:
@@ -42,9 +44,9 @@ class Posterior:
         self.meetings = Meetings(data, levels) if Meetings.matter(data, levels) else None
         self.skills = Skills(data, brief.records, brief.seen)
         self.lapse = constants.LAPSE_CHANCE
-        self.ballots = _shortest_first(data.lengths)
-        self.sites = _blank_sites(levels.votes)
-        self.gold_sites = None if levels.gold is None else _blank_sites(levels.gold)
+        self.ballots = shortest_first(data.lengths)
+        self.sites = blank_sites(levels.votes)
+        self.gold_sites = None if levels.gold is None else blank_sites(levels.gold)
         people = np.maximum(self.skills.people, 1e-300)
         self.bias = (
             Tendency(people, 0.0, constants.BIAS_VARIANCE) if levels.votes.first.any() else None
@@ -92,13 +94,14 @@ class Posterior:
     def look(self, by_ballot: bool) -> Findings:
         """Try every skill for everybody and find the springs, without moving a site."""
         each = np.zeros((len(self.data.counts), len(GRID) if by_ballot else 0))
-        people, springs = self._people(everything=True), _blank_springs(self.levels.votes)
-        found = self._sweep(
+        people, springs = self._people(everything=True), blank_springs(self.levels.votes)
+        found = sweep_votes(
             self.ballots,
+            self.levels.votes,
             self.tree.leaves,
             people,
             self.sites._replace(step=np.zeros(len(self.data.counts))),
-            _NOTHING._replace(by_ballot=each, springs=springs),
+            wanted=NOTHING._replace(by_ballot=each, springs=springs),
         )
         self.skills.update(found.evidence, self.abilities())
         return found
@@ -116,7 +119,7 @@ class Posterior:
         )
         still = self.sites._replace(step=np.zeros(len(self.data.counts)))
         leaves = self.views.unseen(with_doubt=False)
-        evidence = self._sweep(self.ballots, leaves, people, still, _NOTHING).evidence
+        evidence = sweep_votes(self.ballots, self.levels.votes, leaves, people, still).evidence
         overall, abilities = copy(self.skills), self.abilities(with_views=False)
         for _ in range(constants.CROWD_STEPS):
             overall.update(evidence, abilities)
@@ -141,8 +144,7 @@ class Posterior:
 
     def _iterate(self, ballots: Ints, leaves: Leaves, learn: bool = False) -> None:
         people = self._people(everything=False)
-        found = self._sweep(ballots, leaves, people, self.sites, _NOTHING)
-        found.evidence[~_within(people.tried)] = _UNTRIED
+        found = sweep_votes(ballots, self.levels.votes, leaves, people, self.sites)
         self.skills.update(found.evidence, self.abilities() if self.skills.records else GRID)
         totals = found.totals.T
         if self.bias and learn:
@@ -162,15 +164,10 @@ class Posterior:
         self._refit_worths()
 
     def _people(self, everything: bool) -> People:
-        beliefs, count = self.skills.beliefs, self.data.n_annotators
-        tried = np.tile([0, len(GRID)], (count, 1))
+        count = self.data.n_annotators
+        beliefs, tried = self.skills.beliefs, np.tile([0, len(GRID)], (count, 1))
         if not everything:
-            # One skill more on either side lets a belief move.
-            likely = beliefs > constants.NEGLIGIBLE_BELIEF * beliefs.max(axis=1, keepdims=True)
-            tried[:, 0] = np.maximum(likely.argmax(axis=1) - 1, 0)
-            tried[:, 1] -= np.maximum(likely[:, ::-1].argmax(axis=1) - 1, 0)
-            beliefs = beliefs * _within(tried)
-            beliefs /= beliefs.sum(axis=1, keepdims=True)
+            beliefs, tried = likely_skills(beliefs)
         return People(
             grid=GRID,
             beliefs=beliefs,
@@ -181,30 +178,10 @@ class Posterior:
             copies=self.skills.copies,
         )
 
-    def _sweep(
-        self, ballots: Ints, leaves: Leaves, people: People, sites: Sites, wanted: Findings
-    ) -> Findings:
-        votes, count = self.levels.votes, self.data.n_annotators
-
-        def run(these: Ints) -> Findings:
-            found = wanted._replace(
-                evidence=np.zeros((count, len(GRID))), totals=np.zeros((count, 5))
-            )
-            sweep.sweep(these, votes, leaves, people, sites, found)
-            return found
-
-        if len(votes.leaves) < _MARKS_WORTH_A_THREAD:
-            return run(ballots)
-        parts = in_parallel(run, np.array_split(ballots, _THREADS))
-        for part in parts[1:]:
-            parts[0].evidence[:] += part.evidence
-            parts[0].totals[:] += part.totals
-        return parts[0]
-
     def _refit_worths(self) -> None:
         sources = [(self.levels.votes, self.sites)]
         if self.levels.gold is not None and self.gold_sites is not None:
-            _sweep_gold(self.levels.gold, self.gold_sites, self.tree)
+            sweep_gold(self.levels.gold, self.gold_sites, self.tree.leaves)
             sources.append((self.levels.gold, self.gold_sites))
         reduction = constants.SOLVER_REDUCTION
         if self.meetings and self.meetings.closeness:
@@ -221,44 +198,3 @@ class Posterior:
             return total
 
         self.tree.update(precisions, forces, reduction)
-
-
-def _within(tried: Ints) -> Bools:
-    points = np.arange(len(GRID))
-    return (points >= tried[:, :1]) & (points < tried[:, 1:])
-
-
-def _shortest_first(lengths: Ints) -> Ints:
-    """The ballots that compare anything."""
-    return np.argsort(lengths, kind="stable")[(lengths < 2).sum() :]
-
-
-def _blank_sites(marks: Marks) -> Sites:
-    precision, stiffness, target = np.zeros((3, len(marks.leaves)))
-    return Sites(
-        precision,
-        stiffness,
-        target,
-        fit=np.zeros(len(marks.counts)),
-        step=np.ones(len(marks.counts)),
-    )
-
-
-def _blank_springs(marks: Marks) -> Springs:
-    return Springs(np.zeros(len(marks.counts)), np.zeros(len(marks.leaves)))
-
-
-def _sweep_gold(gold: Marks, sites: Sites, tree: Tree) -> None:
-    oracle = People(
-        grid=np.array([constants.GOLD_SKILL]),
-        beliefs=np.ones((1, 1)),
-        tried=np.array([[0, 1]]),
-        bias=np.zeros(1),
-        margin=np.zeros(1),
-        lapse=0.0,
-        copies=gold.counts,
-    )
-    ballots = _shortest_first(np.diff(gold.offsets))
-    sites.step[:] = constants.DAMPING
-    unused = _NOTHING._replace(evidence=np.zeros((1, 1)), totals=np.zeros((1, 5)))
-    sweep.sweep(ballots, gold, tree.leaves, oracle, sites, unused)

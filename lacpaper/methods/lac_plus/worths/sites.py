@@ -36,6 +36,13 @@ class Leaves(NamedTuple):
     """1 if that posterior holds the marks' sites, which a cavity must then take out; else 0."""
 
 
+def blank_sites(marks: Marks) -> Sites:
+    """Sites that say nothing yet, and will take a full first step."""
+    precision, stiffness, target = np.zeros((3, len(marks.leaves)))
+    count = len(marks.counts)
+    return Sites(precision, stiffness, target, fit=np.zeros(count), step=np.ones(count))
+
+
 @inlined
 def force_on(m: int, sites: Sites, worth: float, aimed: float) -> float:
     """Of one copy of mark m. With `aimed` 0 and not 1, only the part that is linear in `worth`."""

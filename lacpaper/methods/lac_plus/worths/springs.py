@@ -18,6 +18,10 @@ class Springs(NamedTuple):
     """(M,) t / (1 + t), for a spring of stiffness t between each mark and the next."""
 
 
+def blank_springs(marks: Marks) -> Springs:
+    return Springs(np.zeros(len(marks.counts)), np.zeros(len(marks.leaves)))
+
+
 @kernel
 def add_sites(
     ranges: Ints, marks: Marks, springs: Springs, slots: Ints, reach: Floats, precisions: Floats
