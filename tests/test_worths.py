@@ -15,6 +15,7 @@ from scipy.stats import multivariate_normal, norm
 from lacpaper import aggregate, simulate
 from lacpaper.encoding import encode
 from lacpaper.experiments.arenas import Arena
+from lacpaper.methods.lac_plus.dependence.hearing import without
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import WorthsStory
 from lacpaper.methods.lac_plus.worths.chain import order_chances, truncated
@@ -309,3 +310,23 @@ def test_gold_does_not_spoil_the_score_of_the_ballots_beside_it():
     told = WorthsStory(Brief(data=data, gold=ranks[list(entries)].to_numpy() - 1))
     assert abs(told.gains().mean()) < 0.03
     assert told.scores().mean() > WorthsStory(Brief(data=data)).scores().mean()
+
+
+@pytest.mark.parametrize("most", [500, 1e6])
+def test_a_few_ballots_with_large_counts_do_not_make_the_sweeps_diverge(most):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        ballot, item = np.indices((10, 5)).reshape(2, -1)
+        votes = {"problem": 0, "annotator": ballot, "item": item}
+        votes["rank"] = rng.random((10, 5)).argsort().ravel() + 1
+        votes["count"] = rng.choice([1, 2, most], 10)[ballot]
+        story = WorthsStory(Brief(data=encode(pd.DataFrame(votes))))
+        assert abs(story.means).max() < 20
+
+
+def test_a_top_k_ballot_that_is_set_aside_leaves_nothing_unnamed():
+    """A count of items that it no longer holds would point outside the arrays of marks."""
+    data = encode(ballots("a; b>c | a>b; c"), top_k=True)
+    heard = without(data, data.problems == 0)
+    assert heard.lengths.tolist() == [0, 3, 3]
+    assert heard.unnamed.tolist() == [0, 1, 2]

@@ -29,7 +29,7 @@ def select(data: Ballots, chosen: Ints, lengths: Ints | None = None) -> Ballots:
         positions=data.positions[marks],
         shown=None if data.shown is None else data.shown[marks],
         features={name: values[marks] for name, values in data.features.items()},
-        unnamed=None if data.unnamed is None else data.unnamed[chosen],
+        unnamed=None if data.unnamed is None else np.minimum(data.unnamed[chosen], lengths),
     )
 
 

@@ -68,9 +68,8 @@ def rounded(evidence: Floats) -> Floats:
 def fingerprints(data: Ballots) -> np.ndarray:
     """(N,) 64 bits that stand for who was asked what, and in the last few for what they said."""
     items = hashes(as_text(data.item_ids))[data.entry_items[data.mark_entries]]
-    asked = mix(
-        wrapped_sums(items, data.offsets) ^ hashes(as_text(data.problem_ids))[data.problems]
-    )
+    problems = hashes(as_text(data.problem_ids))[data.problems]
+    asked = mix(wrapped_sums(items, data.offsets) ^ problems)
     asked = mix(asked ^ hashes(as_text(data.annotator_ids))[data.annotators])
     said = wrapped_sums(mix(items + data.positions.astype(np.uint64)), data.offsets)
     return asked << _SAID_BITS | said >> (64 - _SAID_BITS)

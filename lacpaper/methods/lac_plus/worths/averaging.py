@@ -105,12 +105,8 @@ def _weigh(ballot: Any, whole: Any, g: int, log_meant: float) -> None:
 @inner_kernel
 def _add_to_mark(mark: Any, place: Any, ballot: Any) -> None:
     for b in range(LANES):
-        weight, skill, slope, bend = (
-            ballot.weight[b],
-            ballot.tried[b],
-            place.slope[b],
-            place.bend[b],
-        )
+        weight, skill = ballot.weight[b], ballot.tried[b]
+        slope, bend = place.slope[b], place.bend[b]
         mark.force[b] += weight * skill * slope
         mark.known[b] += weight * skill**2 * bend
         mark.scatter[b] += weight * (skill * slope) ** 2

@@ -188,11 +188,9 @@ def truncated(
         far_exponent, cut, density = split_cdf(lower)
         share = exp(far_exponent - exponent)
         mass, density = max(mass - cut * share, _TIGHTEST * mass), density * share
-        shift, moment, widening = (
-            shift - density,
-            moment - lower * density,
-            widening - far * density,
-        )
+        shift -= density
+        moment -= lower * density
+        widening -= far * density
     per_mass = scale / mass
     slope = sign * shift * per_mass
     return exponent, mass, slope, slope**2 + moment * scale * per_mass, -sign * widening * per_mass

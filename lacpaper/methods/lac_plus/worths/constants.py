@@ -26,6 +26,11 @@ IMAGINED_BALLOTS = 100
 
 DAMPING = 0.8
 """Tolerance: the share of the way that a site moves to its new value in one sweep."""
+FEW_REPEATS, LONGEST_MOVE = 10, 2.0
+"""Tolerance: a ballot with more copies moves a worth by about this much at the most in one sweep.
+If one person cast them all, it also keeps nearly the curvature of a known skill."""
+WILDEST_WORTH = 1e5
+"""Tolerance: a worth beyond this shows that the sweeps have diverged."""
 BRAKE = 0.7
 """Tolerance: what that share is multiplied by, each time that a ballot swings to and fro."""
 NEGLIGIBLE_BELIEF = 1e-3

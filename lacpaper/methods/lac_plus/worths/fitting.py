@@ -5,6 +5,7 @@ from copy import copy
 import numpy as np
 
 from lacpaper.core import progress
+from lacpaper.core.errors import InputError
 from lacpaper.methods.lac_plus.skill import GRID, Skills
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import constants, sweep
@@ -198,3 +199,9 @@ class Posterior:
             return total
 
         self.tree.update(precisions, forces, reduction)
+        if not abs(self.levels.entries.mean).max() < constants.WILDEST_WORTH:
+            raise InputError(
+                "LAC+ could not fit these votes, in which one ballot counts "
+                f"{self.data.counts.max():,.0f} times. Divide the counts by a common factor, or "
+                "use the method 'bradley-terry'."
+            )

@@ -21,6 +21,8 @@ class Marks(NamedTuple):
     offsets: Ints
     annotators: Ints
     counts: Floats
+    repeats: Floats
+    """(N,) how many of those copies one person cast."""
     contrasts: Floats
     """(N,) R / (R - 1), for a problem of R items. Votes speak of only R - 1 differences between
     worths, so a Gaussian with R separate variances needs that much more precision in each."""
@@ -43,6 +45,7 @@ def marks_of(data: Ballots) -> Marks:
         offsets=data.offsets,
         annotators=data.annotators,
         counts=data.counts,
+        repeats=np.minimum(data.counts, 1) if data.anonymous else data.counts,
         contrasts=sizes / np.maximum(sizes - 1, 1),
         leaves=data.mark_entries[order],
         gaps=gaps,
@@ -78,6 +81,7 @@ def marks_of_gold(data: Ballots, gold: Ints) -> Marks:
         offsets=offsets,
         annotators=np.zeros(len(problems), np.int64),
         counts=np.ones(len(problems)),
+        repeats=np.ones(len(problems)),
         contrasts=sizes / np.maximum(sizes - 1, 1),
         leaves=known,
         gaps=gaps,

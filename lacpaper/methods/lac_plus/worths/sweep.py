@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lacpaper.methods.lac_plus.worths.averaging import Batch, Shape, average, new_batch
+from lacpaper.methods.lac_plus.worths.constants import FEW_REPEATS, LONGEST_MOVE
 from lacpaper.methods.lac_plus.worths.likelihood import set_gaps
 from lacpaper.methods.lac_plus.worths.marks import Marks
 from lacpaper.methods.lac_plus.worths.sites import Leaves, Sites, force_on, free_level
@@ -107,10 +108,8 @@ def _sweep(
     for run in range(len(starts) - 1):
         ballots, grouped = order[starts[run] : starts[run + 1]], False
         widest = people.tried[marks.annotators[ballots[-1]]]
-        length, tries = (
-            marks.offsets[ballots[0] + 1] - marks.offsets[ballots[0]],
-            widest[1] - widest[0],
-        )
+        length = marks.offsets[ballots[0] + 1] - marks.offsets[ballots[0]]
+        tries = widest[1] - widest[0]
         for b in range(LANES):
             n = ballots[min(b, len(ballots) - 1)]  # Spare lanes repeat the last ballot.
             gaps, j = marks.gaps[marks.offsets[n] : marks.offsets[n + 1]], marks.annotators[n]
@@ -143,11 +142,8 @@ def _load_cavity(
 
 @inlined
 def _load_skills(j: int, b: int, people: People, tries: int, batch: Batch) -> None:
-    ballot, lowest, width = (
-        batch.ballot[0],
-        people.tried[j, 0],
-        people.tried[j, 1] - people.tried[j, 0],
-    )
+    ballot, lowest = batch.ballot[0], people.tried[j, 0]
+    width = people.tried[j, 1] - lowest
     for g in range(width):
         point = np.uint32(lowest + g)
         ballot.skill[g, b], ballot.belief[g, b] = people.grid[point], people.beliefs[j, point]
@@ -189,6 +185,11 @@ def _move_site(n: int, b: int, marks: Marks, sites: Sites, batch: Batch) -> None
         # next step, so it keeps all that a known skill would give, as EM does.
         precision = _site_precision(_curve(mark, b) * marks.contrasts[n], seen.doubt[b], keenness)
         stiffness = _site_precision(max(mark.known[b], 0) * freedom, seen.doubt[b], keenness)
+        # Many copies would multiply a small error in the curvature into a wild step.
+        if marks.counts[n] > FEW_REPEATS:
+            stiffness = max(stiffness, abs(mark.force[b]) / LONGEST_MOVE)
+        if marks.repeats[n] > FEW_REPEATS:
+            precision = max(precision, stiffness * (1 - FEW_REPEATS / marks.repeats[n]))
         target = stiffness * seen.worth[b] + mark.force[b] * (1 + stiffness * seen.doubt[b])
         before = force_on(m, sites, ballot.level[b], 1.0)
         sites.target[m] = before + step * (target - before)
