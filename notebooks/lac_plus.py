@@ -291,7 +291,8 @@ table(
 
 # %% [markdown]
 # The orders story is tried only on lists of up to 20 items whose ballots, on average, cover more
-# than half of the items. The scores are taken on those problems, and any others follow the worths
+# than half of the items. (Beyond ten items, a top-$k$ ballot covers only those that it names.)
+# The scores are taken on those problems, and any others follow the worths
 # story. To save time, a large batch is scored on a sample of its problems, which grows until one
 # story clearly leads. On a few noisy votes, a story's updates can go round in a circle and never
 # settle. Its score is then uncertain, so we lower it in proportion to how much the fit was still

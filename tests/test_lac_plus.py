@@ -283,3 +283,10 @@ def test_even_votes_on_a_pair_get_the_likelier_order_and_little_confidence():
 def test_habits_learnt_from_a_few_real_problems_settle():
     result = aggregate(lacpaper.datasets.scrambled().frame)
     assert result.converged and result.params["stories"]["weight"]["orders"] == 1
+
+
+def test_the_top_few_of_a_long_list_are_left_to_the_worths_story():
+    """The orders story would have to visit most subsets of the items, for every ballot."""
+    crowd = simulate("thurstone", items=20, problems=3, annotators=30, ratio=1, spammers=10)
+    frame = crowd.frame.query("rank <= 3")
+    assert aggregate(frame, top_k=True).params["stories"]["score"].isna().all()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lacpaper import lattice
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Duels
 from lacpaper.core.reshaping import of_problems
@@ -92,9 +93,7 @@ class Mixture:
 def fit_mixture(brief: Brief) -> Mixture:
     """Score both stories, and fit to all the votes those that have any weight."""
     data = brief.data
-    cast = np.bincount(data.problems, data.counts)
-    covered = np.bincount(data.problems, data.counts * data.lengths) / cast
-    short = np.flatnonzero((data.sizes <= MAX_ITEMS) & (2 * covered > data.sizes))
+    short = _short_problems(data)
     if not (data.sizes[short] > 1).any():
         return Mixture(data=data, worths=WorthsStory(brief, scored=False), short=short)
 
@@ -133,6 +132,17 @@ def fit_mixture(brief: Brief) -> Mixture:
         weight=weight,
         scores=(float(mean_scores[0]), float(mean_scores[1])),
     )
+
+
+def _short_problems(data: Ballots) -> Ints:
+    """Those that the orders story can take."""
+    lengths = data.lengths
+    if data.unnamed is not None:
+        # On all but the shortest lists, unnamed items leave too many likely orders to sum over.
+        lengths = lengths - data.unnamed * (lengths > lattice.SHORT)
+    cast = np.bincount(data.problems, data.counts)
+    covered = np.bincount(data.problems, data.counts * lengths) / cast
+    return np.flatnonzero((data.sizes <= MAX_ITEMS) & (2 * covered > data.sizes))
 
 
 def _unrest(story: Story) -> float:
