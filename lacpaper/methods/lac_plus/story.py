@@ -31,10 +31,13 @@ class Brief:
 class Story(Protocol):
     """A fitted story. `problems` are ascending indices into `Brief.data`, all of one size R."""
 
-    skills: Skills
     trace: list[float]
     """After each iteration, how much the fit moved. It has converged when that is below `tol`."""
     converged: bool
+
+    @property
+    def skills(self) -> Skills:
+        """What abilities, flags and the next prior are read from."""
 
     def scores(self) -> Floats:
         """(N,) the log probability of one copy of each ballot, given all the other ballots."""

@@ -16,7 +16,7 @@ import pandas as pd
 from lacpaper.core.blocks import UNRANKED
 from lacpaper.core.fit import Duels
 from lacpaper.methods.lac_plus.constants import SETTLED_ITEMS
-from lacpaper.methods.lac_plus.skill import GRID, log_mean
+from lacpaper.methods.lac_plus.skill import GRID, Skills, log_mean
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.chain import order_chances
@@ -38,10 +38,14 @@ class WorthsStory:
         self._gold = brief.gold
         found = fitted.look(by_ballot=scored)
         self._by_ballot, self._covariances = found.by_ballot, Covariances(fitted, found.springs)
-        self.skills = fitted.overall_skills()
         self.trace, self.converged = fitted.trace, fitted.converged
         self.means = fitted.levels.entries.mean
         self.variances = fitted.levels.entries.posterior_variance
+
+    @cached_property
+    def skills(self) -> Skills:
+        """With views they take another sweep, which a story that is only scored never needs."""
+        return self._fitted.overall_skills()
 
     def scores(self) -> Floats:
         return log_mean(self.left_out(), self._by_ballot) + self.gains()

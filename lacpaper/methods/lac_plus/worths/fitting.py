@@ -96,14 +96,8 @@ class Posterior:
         """Try every skill for everybody and find the springs, without moving a site."""
         each = np.zeros((len(self.data.counts), len(GRID) if by_ballot else 0))
         people, springs = self._people(everything=True), blank_springs(self.levels.votes)
-        found = sweep_votes(
-            self.ballots,
-            self.levels.votes,
-            self.tree.leaves,
-            people,
-            self.sites._replace(step=np.zeros(len(self.data.counts))),
-            wanted=NOTHING._replace(by_ballot=each, springs=springs),
-        )
+        wanted = NOTHING._replace(by_ballot=each, springs=springs)
+        found = self._observe(self.tree.leaves, people, wanted)
         self.skills.update(found.evidence, self.abilities())
         return found
 
@@ -118,9 +112,7 @@ class Posterior:
             margin=people.margin * kept**0.5,
             copies=people.copies * self.views.independence(1 - kept),
         )
-        still = self.sites._replace(step=np.zeros(len(self.data.counts)))
-        leaves = self.views.unseen(with_doubt=False)
-        evidence = sweep_votes(self.ballots, self.levels.votes, leaves, people, still).evidence
+        evidence = self._observe(self.views.unseen(with_doubt=False), people).evidence
         overall, abilities = copy(self.skills), self.abilities(with_views=False)
         for _ in range(constants.CROWD_STEPS):
             overall.update(evidence, abilities)
@@ -142,6 +134,11 @@ class Posterior:
         perceived = 1 + GRID**2 * (spread + (views.variance if views and with_views else 0))
         correlation = GRID * np.sqrt(spread / perceived)
         return (1 - self.lapse) * 2 / np.pi * np.arcsin(correlation)
+
+    def _observe(self, leaves: Leaves, people: People, wanted: Findings = NOTHING) -> Findings:
+        """Sweep all the ballots without moving a site."""
+        still = self.sites._replace(step=np.zeros(len(self.data.counts)))
+        return sweep_votes(self.ballots, self.levels.votes, leaves, people, still, wanted=wanted)
 
     def _iterate(self, ballots: Ints, leaves: Leaves, learn: bool = False) -> None:
         people = self._people(everything=False)
