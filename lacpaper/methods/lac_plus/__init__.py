@@ -1,9 +1,10 @@
 """LAC+: this project's own model, derived in the book's chapters of that name.
 
-There are two stories of how people err, orders/ and worths/, which share skill.py. mixture.py lets
-the votes choose between them. conclusion.py and verdicts.py turn the posterior into advice on
-problems and on annotators, and prior.py keeps a crowd for a later batch. All that takes annotators
-to be independent; trust.py, around it, deals with those who are not, and with known answers.
+There are two stories of how people err, orders/ and worths/, which share skill.py. audition.py
+lets the votes choose between them, and mixture.py holds the result. conclusion.py and verdicts.py
+turn the posterior into advice on problems and on annotators, and prior.py keeps a crowd for a later
+batch. All that takes annotators to be independent; trust.py, around it, deals with those who are
+not, and with known answers.
 """
 
 from collections.abc import Callable
@@ -19,8 +20,9 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.drafts import AnyPath
 from lacpaper.core.errors import InputError
 from lacpaper.core.fit import Fit, check_stopping
+from lacpaper.methods.lac_plus.audition import fit_mixture
 from lacpaper.methods.lac_plus.conclusion import conclude, mixed, runs
-from lacpaper.methods.lac_plus.mixture import Mixture, fit_mixture
+from lacpaper.methods.lac_plus.mixture import Mixture
 from lacpaper.methods.lac_plus.next_prior import NextPrior
 from lacpaper.methods.lac_plus.prior import Prior
 from lacpaper.methods.lac_plus.prior_file import load_prior, save_prior
