@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from lacpaper import simulate
 from lacpaper.encoding import encode
+from lacpaper.methods.lac_plus.dependence.line import places_on_line
 from lacpaper.methods.lac_plus.dependence.links import links_of
-from lacpaper.methods.lac_plus.dependence.voices import voices_of
+from lacpaper.methods.lac_plus.dependence.packing import voices_of
 from lacpaper.methods.lac_plus.trust import screen
 
 
@@ -60,6 +61,37 @@ def test_a_ranking_of_five_is_four_choices_and_one_swap_is_a_tenth_of_them():
     links = links_of(voices_of(encode(frame))[0])
     assert links.ends.tolist() == [[0, 1]]
     assert (links.trials[0], links.misses[0]) == pytest.approx((40, 4))
+
+
+def signs(frame):
+    """Annotators by problems of two items: 1, -1, or 0 for no vote."""
+    ranks = frame.pivot(index=["annotator", "problem"], columns="item", values="rank")
+    return np.sign(ranks["A"] - ranks["B"]).unstack(fill_value=0).to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("annotators", "problems", "each"), [(6, 400, 6), (90, 30, 45), (600, 900, 3), (60, 900, 5)]
+)
+def test_links_agree_with_a_product_of_matrices(annotators, problems, each):
+    frame = crowd(items=2, annotators=annotators, problems=problems, ratio=each / annotators).frame
+    votes = signs(frame)
+    net, met = np.triu(votes @ votes.T, 1), np.triu(abs(votes) @ abs(votes).T, 1)
+    links = links_of(voices_of(encode(frame))[0])
+    linked = np.argwhere(net > 2.3263 * np.sqrt(met))
+    assert sorted(links.ends.tolist()) == linked.tolist()
+    assert links.tested == max((met >= 3).sum(), 1)
+    np.testing.assert_allclose(links.trials, met[*links.ends.T])
+    np.testing.assert_allclose(links.trials - 2 * links.misses, net[*links.ends.T])
+
+
+@pytest.mark.parametrize("annotators", [5, 40])
+def test_the_line_is_the_first_principal_component(annotators):
+    frame = crowd(items=2, annotators=annotators, camp=2 * annotators // 5).frame
+    votes = signs(frame)
+    component = np.linalg.svd(votes - votes.mean(axis=0), full_matrices=False)[0][:, 0]
+    expected = (votes @ votes.T / 200 - np.eye(annotators)) @ component
+    places = places_on_line(voices_of(encode(frame))[0], np.arange(200))
+    np.testing.assert_allclose(abs(np.corrcoef(places, expected)[0, 1]), 1, atol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["paper", "mallows", "thurstone"])

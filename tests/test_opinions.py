@@ -14,7 +14,8 @@ from lacpaper import ConvergenceWarning, aggregate, simulate
 from lacpaper.encoding import encode
 from lacpaper.experiments.agreement import agreements, disputed_pairs
 from lacpaper.methods.lac_plus.dependence.opinions import Opinion
-from lacpaper.methods.lac_plus.dependence.voices import tau, voices_of
+from lacpaper.methods.lac_plus.dependence.packing import voices_of
+from lacpaper.methods.lac_plus.dependence.voices import tau
 from lacpaper.methods.lac_plus.known.regression import plackett_luce
 from lacpaper.methods.lac_plus.trust import screen
 from lacpaper.metrics import score

@@ -20,7 +20,8 @@ from lacpaper.methods.lac_plus.dependence.group import Group
 from lacpaper.methods.lac_plus.dependence.idlers import find_idlers
 from lacpaper.methods.lac_plus.dependence.links import links_of, only_chance
 from lacpaper.methods.lac_plus.dependence.naming import with_groups
-from lacpaper.methods.lac_plus.dependence.voices import Voices, tau, voices_of
+from lacpaper.methods.lac_plus.dependence.packing import voices_of
+from lacpaper.methods.lac_plus.dependence.voices import Voices, tau
 from lacpaper.methods.lac_plus.known import Model, camp_weight, constants, with_gold
 from lacpaper.numerics.arrays import Ints
 

@@ -12,11 +12,11 @@ from scipy.special import ndtri
 from lacpaper.methods.lac_plus.dependence import constants
 from lacpaper.methods.lac_plus.dependence.copiers import shares_errors
 from lacpaper.methods.lac_plus.dependence.group import Group
+from lacpaper.methods.lac_plus.dependence.line import places_on_line
 from lacpaper.methods.lac_plus.dependence.links import at_most
-from lacpaper.methods.lac_plus.dependence.voices import TRIALS, Voices, count_bits, tau
+from lacpaper.methods.lac_plus.dependence.voices import TRIALS, Voices, tau
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import kernel
-from lacpaper.numerics.ragged import offsets_of, spans
+from lacpaper.numerics.ragged import spans
 
 
 def find_camps(voices: Voices) -> list[Group]:
@@ -131,7 +131,7 @@ def _apart(voices: Voices, net: Floats, both: Floats, trials: Floats) -> bool:
 
 def _sides(voices: Voices, questions: Ints) -> Ints:
     """(J,) 0 or 1, and -1 for those who lean to neither side."""
-    leaning = _leanings(voices, questions)
+    leaning = places_on_line(voices, questions)
     return _nearest(np.column_stack([leaning, -leaning]))
 
 
@@ -152,50 +152,3 @@ def _nearest(leanings: Floats) -> Ints:
     leans = most > 0
     usual = np.bincount(sides, most * leans, 2) / np.bincount(sides, leans, 2).clip(1)
     return np.where(most > constants.CAMP_COHESION * usual[sides], sides, -1)
-
-
-def _leanings(voices: Voices, questions: Ints) -> Floats:
-    """(J,) how much more each person agrees with others at one end of the line than the other."""
-    sizes = voices.sizes[questions]
-    rows, starts = spans(voices.starts[questions], sizes), offsets_of(sizes)
-    who = voices.people[rows]
-    answered = np.bincount(who, minlength=voices.n_people).clip(1)
-    votes = np.empty((len(rows), voices.n_pairs), np.float32)
-    _unpack(voices.ahead[rows], voices.stated[rows], votes)
-    # Any start will do, so long as it does not depend on the annotators' names.
-    pull: np.ndarray = np.bincount(
-        who, votes @ (1 / np.arange(1, voices.n_pairs + 1)), voices.n_people
-    )
-    for _ in range(constants.POWER_STEPS):
-        loading = pull / answered - pull.sum() / len(rows)
-        loading /= max(abs(loading).max(), 1e-300)
-        pull = np.zeros(voices.n_people)
-        _add_pull(starts, who, votes, loading, np.zeros(voices.n_pairs, np.float32), pull)
-    return pull / answered - loading * (pull != 0)
-
-
-@kernel
-def _unpack(ahead: Ints, stated: Ints, votes: Floats) -> None:
-    """Each voice as a vector of length 1, so that nobody's noise outweighs another's."""
-    for v in range(len(ahead)):
-        scale = 1 / np.sqrt(count_bits(stated[v]))
-        for bit in range(votes.shape[1]):
-            votes[v, bit] = scale * (2 * (ahead[v] >> bit & 1) - (stated[v] >> bit & 1))
-
-
-@kernel
-def _add_pull(
-    starts: Ints, who: Ints, votes: Floats, loading: Floats, axis: Floats, pull: Floats
-) -> None:
-    """One step of the power method: multiply the loadings by the matrix of agreements."""
-    for q in range(len(starts) - 1):
-        for v in range(starts[q], starts[q + 1]):
-            for bit in range(len(axis)):
-                axis[bit] += np.float32(loading[who[v]]) * votes[v, bit]
-        for v in range(starts[q], starts[q + 1]):
-            along = np.float32(0)
-            for bit in range(len(axis)):
-                along += axis[bit] * votes[v, bit]
-            pull[who[v]] += along
-        for bit in range(len(axis)):
-            axis[bit] = 0

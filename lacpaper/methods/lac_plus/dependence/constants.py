@@ -51,8 +51,8 @@ PANELS = 12
 """Limit: a suspected group is compared with this many outsiders, or pools of outsiders."""
 FOLDS = 20
 """Limit: the parts into which the jackknife cuts the questions."""
-POWER_STEPS = 20
-"""Limit: steps of the power method, which finds the line along which a crowd divides."""
+POWER_STEPS = 8
+"""Limit: steps of Lanczos's method, which finds the line along which a crowd divides."""
 USUAL_ORDERS = 8
 """Limit: how many different orders are tested as somebody's answer to every question."""
 POLL_ITEMS = 20

@@ -10,8 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from lacpaper.core.ballots import Ballots
-from lacpaper.core.codes import number_keys
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.ragged import offsets_of, spans
@@ -20,7 +18,6 @@ WIDTH = 11
 """Its 55 pairs fit the bits of one integer."""
 TRIALS = (np.sqrt(1 + 8 * np.arange(65)) - 1) / 2
 """How many independent choices p pairs are worth: a ranking of L items is L - 1 choices."""
-_LARGEST_KEY = 2**62 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +30,7 @@ class Voices:
     starts: Ints
     """(Q + 1,) question q has the voices `starts[q]:starts[q + 1]`."""
     people: Ints
-    """(V,) index into `Ballots.annotator_ids`."""
+    """(V,) index into `Ballots.annotator_ids`. Unsigned, which spares kernels a check."""
     ahead: Ints
     """(V,) a bit for each pair, set if its first item is put ahead."""
     stated: Ints
@@ -45,10 +42,12 @@ class Voices:
         return np.diff(self.starts)
 
     @cached_property
-    def by_person(self) -> tuple[Ints, Ints, Ints]:
-        """(J + 1,) where each person's voices start, then (V,) those voices and their questions."""
-        starts, voices = grouped(self.people, self.n_people)
-        return starts, voices, np.repeat(np.arange(len(self.sizes)), self.sizes)[voices]
+    def by_person(self) -> tuple[Ints, Ints]:
+        """(J + 1,) where each person's voices start, and (V, 2) each voice and its question."""
+        starts = offsets_of(np.bincount(self.people, minlength=self.n_people))
+        places = np.empty((len(self.people), 2), np.uint32)
+        _by_person(self.starts, self.people, starts[:-1].copy(), places)
+        return starts, places
 
     def only(self, chosen: Bools) -> "Voices":
         """The voices of the (J,) chosen people. Questions and people keep their numbers."""
@@ -59,8 +58,9 @@ class Voices:
 
     def questions_of(self, people: Ints, most: int) -> Ints:
         """Up to `most` of the questions that any of these people answered, evenly spread."""
-        starts, _, questions = self.by_person
-        answered = np.sort(questions[spans(starts[people], starts[people + 1] - starts[people])])
+        starts, places = self.by_person
+        theirs = spans(starts[people], starts[people + 1] - starts[people])
+        answered = np.sort(places[theirs, 1]).astype(np.int64)
         answered = answered[np.diff(answered, prepend=-1) > 0]
         return answered[:: -(-len(answered) // most)]
 
@@ -92,36 +92,6 @@ class Voices:
         return 1 / np.sqrt(np.maximum(trials, 1))
 
 
-def voices_of(data: Ballots) -> tuple[Voices, Ints]:
-    """The voices, and (N,) the question of each ballot."""
-    keys, ahead, stated = np.zeros((3, len(data.problems)), np.int64)
-    _pack(data.offsets, data.slots, data.positions, data.sizes[data.problems], keys, ahead, stated)
-    questions = offsets_of(data.problems[1:] != data.problems[:-1])
-    asked, people, counts = questions, data.annotators.astype(np.int64, copy=False), data.counts
-    if keys.any():
-        subsets, distinct = number_keys(keys)
-        questions = number_keys(questions * len(distinct) + subsets)[0]
-        order = grouped(questions, questions.max() + 1)[1]
-        asked, people, counts = questions[order], people[order], counts[order]
-        ahead, stated = ahead[order], stated[order]
-    n_pairs = int(np.bitwise_or.reduce(stated)).bit_length()
-    repeated = (asked[1:] == asked[:-1]) & (people[1:] == people[:-1])
-    if repeated.any():
-        _join(np.flatnonzero(np.r_[True, ~repeated, True]), counts, n_pairs, ahead, stated)
-    if not stated.all():
-        said = np.flatnonzero(stated)
-        asked, people, ahead, stated = asked[said], people[said], ahead[said], stated[said]
-    starts = offsets_of(np.bincount(asked, minlength=questions.max() + 1))
-    return Voices(data.n_annotators, n_pairs, starts, people, ahead, stated), questions
-
-
-def grouped(groups: Ints, n_groups: int) -> tuple[Ints, Ints]:
-    """A counting sort: where each group starts, and the stable order that sorts `groups`."""
-    starts, order = offsets_of(np.bincount(groups, minlength=n_groups)), np.empty_like(groups)
-    _deal(groups, starts[:-1].copy(), order)
-    return starts, order
-
-
 def tau(net: Floats, both: Floats) -> Floats:
     """Kendall's tau over the pairs that both ordered; 0 where there are none."""
     return net / np.maximum(both, 1e-12)
@@ -138,53 +108,13 @@ def count_bits(bits: int) -> int:
 
 
 @kernel
-def _pack(
-    offsets: Ints, slots: Ints, positions: Ints, sizes: Ints, keys: Ints, ahead: Ints, stated: Ints
-) -> None:
-    """(N,) a key for a ballot's items, 0 if the question is the whole problem, and its bits."""
-    for n in range(len(sizes)):
-        first, last = offsets[n], offsets[n + 1]
-        whole = sizes[n] <= WIDTH or 2 * (last - first) > sizes[n]
-        if not whole:
-            for m in range(first, last):
-                # The base is odd, so that no item is lost when a long key overflows.
-                keys[n] = keys[n] * (sizes[n] + 1 | 1) + slots[m] + 1 & _LARGEST_KEY
-        forwards = either = 0
-        for b in range(first, min(last, first + WIDTH)):
-            y = slots[b] if whole else b - first
-            if y >= WIDTH:
-                break
-            for a in range(first, b):
-                bit = y * (y - 1) // 2 + (slots[a] if whole else a - first)
-                forwards |= np.int64(positions[a] < positions[b]) << bit
-                either |= np.int64(positions[a] != positions[b]) << bit
-        ahead[n], stated[n] = forwards, either
-
-
-@kernel
-def _join(starts: Ints, counts: Floats, n_pairs: int, ahead: Ints, stated: Ints) -> None:
-    """Give the first of a person's ballots on a question each pair as most of them have it, and
-    leave the others empty."""
-    for voice in range(len(starts) - 1):
-        if starts[voice + 1] - starts[voice] == 1:
-            continue
-        forwards = either = 0
-        for bit in range(n_pairs):
-            net = 0.0
-            for n in range(starts[voice], starts[voice + 1]):
-                net += counts[n] * (2 * (ahead[n] >> bit & 1) - (stated[n] >> bit & 1))
-            forwards |= int(net > 0) << bit
-            either |= int(net != 0) << bit
-        for n in range(starts[voice], starts[voice + 1]):
-            stated[n] = 0
-        ahead[starts[voice]], stated[starts[voice]] = forwards, either
-
-
-@kernel
-def _deal(groups: Ints, free: Ints, order: Ints) -> None:
-    for row in range(len(groups)):
-        order[free[groups[row]]] = row
-        free[groups[row]] += 1
+def _by_person(starts: Ints, people: Ints, free: Ints, places: Ints) -> None:
+    """A counting sort. `free` is where each person's rows of `places` start."""
+    for q in range(len(starts) - 1):
+        for v in range(np.uint64(starts[q]), np.uint64(starts[q + 1])):
+            place = np.uint64(free[people[v]])
+            places[place, 0], places[place, 1] = v, q
+            free[people[v]] += 1
 
 
 @kernel
