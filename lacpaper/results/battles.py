@@ -10,7 +10,7 @@ from lacpaper.core.blocks import UNRANKED
 from lacpaper.core.errors import InputError
 from lacpaper.core.wording import listed
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.ragged import rows_by_length, spaced_pairs, sums
+from lacpaper.numerics.ragged import rows_by_length, spaced_pairs
 
 MAX_BATTLES = 2_000_000
 """Past this many, long ballots give an even sample of their pairs."""
@@ -50,14 +50,9 @@ class Battles:
     @cached_property
     def outcomes(self) -> Floats:
         """1 if left won, 0 if it lost, and a half for a tie."""
-        return (1 + np.sign(self.data.positions[self.right] - self.data.positions[self.left])) / 2
-
-    def by_mark(self, to_left: Floats, to_right: Floats) -> Floats:
-        """(M,) add up what each battle gives to its left and to its right mark."""
-        n_marks = len(self.data.slots)
-        if self.data.lengths.min() == self.data.lengths.max() == 2:
-            return np.column_stack([to_left, to_right]).ravel()
-        return sums(self.left, to_left, n_marks) + sums(self.right, to_right, n_marks)
+        return (
+            1 + np.sign(self.data.positions.take(self.right) - self.data.positions.take(self.left))
+        ) * 0.5
 
     def contrast(self, name: str) -> Floats:
         """Left's number less right's, or 0 if one is unknown. For "shown", 1 if left came first."""

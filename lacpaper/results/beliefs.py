@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.special import ndtri, owens_t, stdtrit
 
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.logistic import Logistic
 from lacpaper.numerics.ragged import offsets_of, rows_by_length, spaced_pairs, sums
+from lacpaper.results.games import Games, Model
 from lacpaper.results.ratings import LEVEL, Ratings
-from lacpaper.results.strengths import Games, design_of, propagated
+from lacpaper.results.strengths import propagated
 
 MAX_ROUNDS = 50
 LEAST_PRECISION = 0.01
@@ -111,14 +111,14 @@ def _fitted(games: Games, lists: Ints) -> Beliefs:
     """
     n_items, sizes = len(lists), np.bincount(lists)[lists]
     tally, free = games.tallied(n_items), (sizes - 1).clip(1) / sizes
-    design, better = design_of(tally, n_items), 0.5
+    better = 0.5
     means: Floats = np.zeros(n_items)
     variances = np.zeros(n_items)
     for _ in range(MAX_ROUNDS):
         precision = better
         # Averaging each game over the doubt gives means. Modes would understate the spread.
         flat = flattening(variances[tally.left] + variances[tally.right])
-        model = Logistic(sparse.diags_array(flat) @ design, tally.wins / flat, tally.trials / flat)
+        model = Model(tally, n_items, flattening=flat)
         precisions = np.full(n_items, precision)
         means = model.mode(precisions, means, tol=1e-2)
         curvature = model.curvature(means, precisions)

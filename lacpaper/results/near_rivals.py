@@ -13,8 +13,9 @@ from scipy.special import stdtr, stdtrit
 
 from lacpaper.numerics.arrays import Floats
 from lacpaper.results.beliefs import Beliefs, about_items
+from lacpaper.results.games import Games
 from lacpaper.results.ratings import LEVEL, Ratings
-from lacpaper.results.strengths import Games, centred
+from lacpaper.results.strengths import centred
 
 NEAR_RIVALS = 0.05
 """Items were paired by strength if theirs correlate by this much more than errors can explain."""

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, stdtrit
+from scipy.special import stdtrit
 
 from lacpaper.core.answer import Answer
-from lacpaper.numerics.arrays import Floats
+from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.compiled import inner_kernel
 from lacpaper.results.battles import Battles, battles_of
-from lacpaper.results.clustering import Inflation, Marks, inflation
-from lacpaper.results.strengths import Games, Strengths, fit_strengths
+from lacpaper.results.cluster_sums import Marks
+from lacpaper.results.clustering import Inflation, inflation
+from lacpaper.results.games import Games
+from lacpaper.results.strengths import Strengths, fit_strengths
 
 LEVEL = 0.95
 """The chance that an interval holds the truth."""
@@ -63,28 +66,20 @@ class Ratings:
     @cached_property
     def strengths(self) -> Strengths:
         n_items = len(self.battles.data.item_ids)
-        if not self.controls:
-            return fit_strengths(self.tally, n_items)
-        return fit_strengths(self.games, n_items, np.column_stack(self.controls))
+        return fit_strengths(self.games if self.controls else self.tally, n_items, self.controls)
 
     @cached_property
     def inflation(self) -> Inflation:
         battles, strengths, data = self.battles, self.strengths, self.battles.data
-        odds = gaps = strengths.values[battles.items[0]] - strengths.values[battles.items[1]]
+        swayed = np.zeros(len(battles.left))
         for effect, control in zip(strengths.effects, self.controls, strict=True):
-            odds = odds + effect * control
-        chances = expit(odds)
-        surprises = self._weights * (self._outcomes - chances)
-        slopes = self._weights * chances * (1 - chances)
-        information = battles.by_mark(slopes, slopes)
+            swayed += effect * control
         marks = Marks(
-            items=battles.mark_items,
-            surprises=battles.by_mark(surprises, -surprises),
-            information=information,
-            leads=battles.by_mark(slopes * gaps, -slopes * gaps),
-            noise=information * np.repeat(abs(self.trust)[data.annotators], data.lengths),
+            data.offsets, data.counts, battles.mark_items, *np.zeros((3, len(data.slots)))
         )
-        return inflation(data, marks, strengths.information)
+        fought = battles.left, battles.right, self._weights, self._outcomes, swayed
+        _add_battles(fought, strengths.values, marks)
+        return inflation(data, marks, self._heed, strengths.information)
 
     @cached_property
     def variances(self) -> Floats:
@@ -98,8 +93,13 @@ class Ratings:
         return stdtrit(self.inflation.freedom, (1 + LEVEL) / 2) * np.sqrt(self.variances)
 
     @cached_property
+    def _heed(self) -> Floats:
+        """(N,) the weight of each ballot."""
+        return abs(self.trust)[self.battles.data.annotators]
+
+    @cached_property
     def _weights(self) -> Floats:
-        return self.battles.shares * abs(self.trust)[self.battles.annotators]
+        return self.battles.shares * self._heed[self.battles.ballots]
 
     @cached_property
     def _outcomes(self) -> Floats:
@@ -107,3 +107,20 @@ class Ratings:
         if (self.trust >= 0).all():
             return outcomes
         return np.where(self.trust[self.battles.annotators] < 0, 1 - outcomes, outcomes)
+
+
+@inner_kernel
+def _add_battles(
+    battles: tuple[Ints, Ints, Floats, Floats, Floats], strengths: Floats, marks: Marks
+) -> None:
+    """Add to both marks of each battle. `swayed` is the log odds that the controls add."""
+    left, right, weights, outcomes, swayed = battles
+    for b in range(len(left)):
+        x, y = np.uint64(left[b]), np.uint64(right[b])
+        gap = strengths[np.uint64(marks.items[x])] - strengths[np.uint64(marks.items[y])]
+        chance = 1 / (1 + np.exp(-gap - swayed[b]))
+        surprise, slope = weights[b] * (outcomes[b] - chance), weights[b] * chance * (1 - chance)
+        for mark, sign in ((x, 1), (y, -1)):
+            marks.surprises[mark] += sign * surprise
+            marks.information[mark] += slope
+            marks.leads[mark] += sign * slope * gap

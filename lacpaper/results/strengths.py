@@ -1,7 +1,7 @@
 """Bradley-Terry strengths and their variances, from games between items."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from lacpaper.core.codes import number_pairs
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.logistic import Logistic
 from lacpaper.numerics.ragged import sums
+from lacpaper.results.games import Games, Model
 
 DRAWS = 1.0
 """Imaginary draws that each item plays with the rivals that it really met."""
@@ -26,22 +26,6 @@ EFFECT_PRECISION = 0.1
 """Of the prior on what a typical difference in a control adds to the log odds."""
 FAR_PRECISION = 0.25
 """With more than `MAX_DENSE` items, what is taken as known of a rival before its games."""
-
-
-class Games(NamedTuple):
-    """G rows, in which item `left` beat item `right` `wins` times out of `trials`."""
-
-    left: Ints
-    right: Ints
-    wins: Floats
-    trials: Floats
-
-    def tallied(self, n_items: int) -> "Games":
-        """The same with one row for each pair of items."""
-        low, high = np.minimum(self.left, self.right), np.maximum(self.left, self.right)
-        row, left, right = number_pairs(low, high, n_items)
-        wins = np.where(self.left == low, self.wins, self.trials - self.wins)
-        return Games(left, right, sums(row, wins), sums(row, self.trials))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,33 +47,36 @@ class Strengths:
     """(K,) the log odds that one unit of each control adds."""
 
 
-def fit_strengths(games: Games, n_items: int, controls: Floats | None = None) -> Strengths:
-    """Fit strengths, and the effects of the (G, K) `controls`, which are left's less right's.
+def fit_strengths(games: Games, n_items: int, controls: Sequence[Floats] = ()) -> Strengths:
+    """Fit strengths, and the effects of the (G,) `controls`, which are left's less right's.
 
     Imaginary draws keep an unbeaten item's strength finite. They are close to Firth's correction of
     bias, and unlike a pull towards the average they do not fold up a ladder of near rivals.
     """
     tally = games.tallied(n_items)
-    design, precision = design_of(tally, n_items), np.full(n_items, LEVEL_PRECISION)
+    precision = np.full(n_items, LEVEL_PRECISION)
     # Draws belong where the games are close, which takes a rough first fit to tell.
     found: Floats = np.zeros(n_items)
     closeness = np.ones(len(tally.left))
     for tol in (0.1, 1e-6):
         draws = _draws(tally, tally.trials * closeness, n_items)
-        model = Logistic(design, tally.wins + draws.wins, tally.trials + draws.trials)
+        model = Model(
+            tally._replace(wins=tally.wins + draws.wins, trials=tally.trials + draws.trials),
+            n_items,
+        )
         found = model.mode(precision, found, tol)
-        closeness = expit(design @ found) * expit(-design @ found)
+        closeness = expit(model.odds(found)) * expit(-model.odds(found))
 
     units: Floats = np.ones(0)
-    if controls is not None:
-        model, units = _with_controls(games, draws, controls, n_items)
+    if controls:
+        model, units = _with_controls(games, draws, np.column_stack(controls), n_items)
         precision = np.append(precision, np.full(len(units), EFFECT_PRECISION))
         found = model.mode(precision, np.append(found, np.zeros(len(units))))
 
     met = sparse.coo_array((tally.trials, (tally.left, tally.right)), (n_items, n_items))
     groups = connected_components(met.tocsr() > 0, directed=False)[1]
     curvature, values = model.curvature(found, precision), found[:n_items]
-    anchors = _anchors(_totals(tally, tally.trials, n_items), groups)
+    anchors = _anchors(tally.totals(tally.trials, n_items), groups)
     information = curvature.diagonal()[:n_items]
     own = (1 - anchors) ** 2 / information
     if n_items <= MAX_DENSE:
@@ -109,24 +96,20 @@ def fit_strengths(games: Games, n_items: int, controls: Floats | None = None) ->
 
 def _with_controls(
     games: Games, draws: Games, controls: Floats, n_items: int
-) -> tuple[Logistic, Floats]:
+) -> tuple[Model, Floats]:
     """The model with a column for each control, and the units that make those of typical size 1."""
     if controls.shape[1] <= 3 and (controls == np.sign(controls)).all():
         games, controls = _tallied_by_signs(games, controls, n_items)
     units = np.sqrt(games.trials @ controls**2 / games.trials.sum())
     units[units == 0] = 1
     rows = Games._make(map(np.concatenate, zip(games, draws, strict=True)))
-    controls = np.pad(controls / units, ((0, len(draws.left)), (0, 0)))
-    return Logistic(design_of(rows, n_items, controls), rows.wins, rows.trials), units
-
-
-def _totals(games: Games, values: Floats, n_items: int) -> Floats:
-    return sums(games.left, values, n_items) + sums(games.right, values, n_items)
+    columns = np.pad((controls / units).T, ((0, 0), (0, len(draws.left))))
+    return Model(rows, n_items, tuple(np.ascontiguousarray(columns))), units
 
 
 def _draws(tally: Games, weights: Floats, n_items: int) -> Games:
     sides = np.stack([tally.left, tally.right])
-    played = _totals(tally, weights, n_items).clip(1e-300)
+    played = tally.totals(weights, n_items).clip(1e-300)
     draws = DRAWS * (weights / played[sides]).sum(axis=0)
     return Games(tally.left, tally.right, draws / 2, draws)
 
@@ -139,18 +122,6 @@ def _tallied_by_signs(games: Games, signs: Floats, n_items: int) -> tuple[Games,
     example[row] = np.arange(len(row))
     wins, trials = sums(row, games.wins), sums(row, games.trials)
     return Games(games.left[example], games.right[example], wins, trials), signs[example]
-
-
-def design_of(games: Games, n_items: int, controls: Floats | None = None) -> sparse.csr_array:
-    """A row for each game: 1 for left, -1 for right, and then the controls."""
-    controls = np.zeros((len(games.left), 0)) if controls is None else controls
-    n_games, n_controls = controls.shape
-    extra = np.broadcast_to(n_items + np.arange(n_controls), controls.shape)
-    columns = np.column_stack([games.left, games.right, extra])
-    values = np.column_stack([np.ones(n_games), -np.ones(n_games), controls])
-    starts = np.arange(n_games + 1) * (2 + n_controls)
-    shape = n_games, n_items + n_controls
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape)
 
 
 def _anchors(played: Floats, groups: Ints) -> Floats:
