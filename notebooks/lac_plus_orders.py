@@ -348,8 +348,9 @@ show(
 
 # %% [markdown]
 # One numerical detail: a very busy person's belief is narrower than a step of the grid, so its mean
-# would jump from point to point. Before we use Eq. O8, we raise such a belief to a power below 1,
-# which spreads it over a few points.
+# would jump from point to point. For such a belief, Eq. O8 uses its peak instead of its mean. We
+# find the peak between the points, on the polynomial through the five nearest values of the log
+# belief.
 #
 # ## Step 5: habits
 #

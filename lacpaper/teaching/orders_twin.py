@@ -12,6 +12,7 @@ from scipy.special import logsumexp, softmax
 from lacpaper.methods.lac_plus.orders import constants
 from lacpaper.methods.lac_plus.skill import GRID
 from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.peaks import at_peak
 from lacpaper.teaching.worths_twin import crowd_of
 
 PER_BLEND = np.array([constants.MISPLACED_PRICE, -constants.REVERSED_PRICE])
@@ -35,14 +36,14 @@ def slips(seen: Ints) -> Floats:
 
 
 def mean_ability(evidence: Floats, crowd: Floats, abilities: Floats) -> Floats:
-    """The posterior mean for each row, after widening a belief that is too sharp for the grid."""
+    """The posterior mean for each row, or the peak of a belief that is too sharp for the grid."""
     log_belief, padded = evidence + np.log(crowd), np.pad(evidence, ((0, 0), (1, 1)), "edge")
-    widening = np.ones((len(evidence), 1))
-    for _ in range(4):
-        belief = softmax(widening * log_belief, axis=1)
-        bend = (belief * -np.diff(padded, 2)).sum(axis=1, keepdims=True)
-        widening = constants.SHARPEST_BELIEF / np.maximum(bend, constants.SHARPEST_BELIEF)
-    return belief @ abilities
+    belief = softmax(log_belief, axis=1)
+    means, bends = belief @ abilities, (belief * -np.diff(padded, 2)).sum(axis=1)
+    for row in np.flatnonzero(bends > constants.SHARPEST_BELIEF):
+        sharpness = 1 - (constants.SHARPEST_BELIEF / bends[row]) ** 2
+        means[row] += sharpness * (at_peak(log_belief[row], abilities) - means[row])
+    return means
 
 
 def charge(costs: Floats, skill: Floats) -> Floats:

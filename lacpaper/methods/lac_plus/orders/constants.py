@@ -29,7 +29,7 @@ GOLD_PRICE = 1e6
 """Tolerance: what stands for the infinite price of contradicting gold."""
 SHARPEST_BELIEF = 4.0
 """Tolerance: the largest second difference of a log belief that the grid of skills can average
-over. A sharper belief is widened to this, so that its mean can fall between two points."""
+over. A sharper belief is read at its peak, which can fall between two points."""
 TANGENT_AT_FIRST = 16
 """Tolerance: until the fit first settles, an annotator with more ballots gets the tangent to each
 ballot's log likelihood, as in EM, which needs no pass without the ballot."""

@@ -14,6 +14,7 @@ from lacpaper.lattice.subsets import count
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.lanes import exp
+from lacpaper.numerics.peaks import at_peak
 
 
 class Targets(NamedTuple):
@@ -30,25 +31,27 @@ def mean_abilities(
 ) -> Floats:
     """(n,) the posterior mean of the (G,) abilities, from (n, G) evidence and priors.
 
-    A belief whose evidence bends by more than `sharpest` from point to point is widened to that.
+    A belief whose evidence bends by more than `sharpest` from point to point is narrower than a
+    step of the grid. Its mean gives way to its peak, which can fall between two points.
     """
     means, last = np.empty(len(evidence)), len(abilities) - 1
+    belief = np.empty(last + 1)
     for n in range(len(evidence)):
-        highest, widening = -np.inf, 1.0
+        highest = -np.inf
         for g in range(last + 1):
-            highest = max(highest, evidence[n, g] + log_prior[n, g])
-        for _ in range(4):  # How much it bends depends on where the widened belief lies.
-            total = weighted = bend = 0.0
-            for g in range(last + 1):
-                weight = exp(widening * (evidence[n, g] + log_prior[n, g] - highest))
-                beside = evidence[n, max(g - 1, 0)] + evidence[n, min(g + 1, last)]
-                total += weight
-                weighted += weight * abilities[g]
-                bend += weight * (2 * evidence[n, g] - beside)
-            means[n] = weighted / total
-            widening, before = sharpest / max(bend / total, sharpest), widening
-            if widening == before:
-                break
+            belief[g] = evidence[n, g] + log_prior[n, g]
+            highest = max(highest, belief[g])
+        total = weighted = bend = 0.0
+        for g in range(last + 1):
+            weight = exp(belief[g] - highest)
+            beside = evidence[n, max(g - 1, 0)] + evidence[n, min(g + 1, last)]
+            total += weight
+            weighted += weight * abilities[g]
+            bend += weight * (2 * evidence[n, g] - beside)
+        means[n] = weighted / total
+        if bend > sharpest * total:
+            sharpness = 1 - (sharpest * total / bend) ** 2
+            means[n] += sharpness * (at_peak(belief, abilities) - means[n])
     return means
 
 
