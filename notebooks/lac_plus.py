@@ -301,9 +301,15 @@ table(
 # The votes cannot always tell the stories apart. If each problem has two items and three votes,
 # all that we see is how often the three agree. Either story can match that rate, yet they differ
 # on what a split vote means: one person slipped, or the two items are nearly equal. The answer is
-# the same either way, but the orders story is surer of it. So with only two or three ballots a
-# problem, if some items really are nearly equal, the confidence can be ten or more points too
-# high.
+# the same either way, but the orders story is surer of it. With only two or three sharp
+# ballots a problem, the choice can move the confidence by twenty points.
+#
+# That is also where the worths story's score is least exact. It is a first approximation plus a
+# correction $C$, both in [its chapter](lac_plus_worths.ipynb), and it still falls short of the
+# exact score, by less than $C$. We do not let that error choose the story. Instead we add to
+# $S_\text{worths}$ an unknown amount between 0 and $C$, and average the weight of Eq. P5 over it.
+# A lead of less than $C$ then leaves some weight on each story, and the confidence lies between
+# theirs. If the errors really are slips, it can be up to ten points too low.
 #
 # ## Step 4: the answer
 #

@@ -127,7 +127,7 @@ def test_the_twin_reaches_the_same_fit(ballot_size):
     assert story.skills.beliefs == pytest.approx(twin.beliefs, abs=0.01)
     assert story.params()["variances"]["problem"] == pytest.approx(twin.spread, rel=0.02)
     assert story.params()["lapse"] == pytest.approx(twin.lapse, rel=0.01)
-    assert (story.scores() - story.gains()).sum() == pytest.approx(twin.score, abs=0.1)
+    assert story.plain_scores.sum() == pytest.approx(twin.score, abs=0.1)
 
 
 def test_the_posterior_is_close_to_exact_sampling():
@@ -308,7 +308,7 @@ def test_gold_does_not_spoil_the_score_of_the_ballots_beside_it():
     ranks = crowd.truth.set_index(["problem", "item"])["rank"]
     entries = zip(data.entry_problems, data.item_ids[data.entry_items], strict=True)
     told = WorthsStory(Brief(data=data, gold=ranks[list(entries)].to_numpy() - 1))
-    assert abs(told.gains().mean()) < 0.03
+    assert abs(told.gains.mean()) < 0.03
     assert told.scores().mean() > WorthsStory(Brief(data=data)).scores().mean()
 
 

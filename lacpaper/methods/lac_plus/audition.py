@@ -15,7 +15,7 @@ from lacpaper import lattice
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.reshaping import of_problems
 from lacpaper.methods.lac_plus import constants
-from lacpaper.methods.lac_plus.mixture import Mixture, entries_of
+from lacpaper.methods.lac_plus.mixture import Mixture, entries_of, orders_weight
 from lacpaper.methods.lac_plus.orders import MAX_ITEMS, fit_orders
 from lacpaper.methods.lac_plus.story import Brief, Story
 from lacpaper.methods.lac_plus.worths import WorthsStory
@@ -31,20 +31,24 @@ def fit_mixture(brief: Brief) -> Mixture:
 
     samples = list(_samples(brief, short))
     for sample in samples:
-        trial = _of_problems(brief, sample)
-        if sample is not samples[-1]:
+        trial, rough = _of_problems(brief, sample), sample is not samples[-1]
+        if rough:
             trial = replace(trial, tol=max(brief.tol, constants.AUDITION_TOLERANCE))
         worths = WorthsStory(trial)
         orders = fit_orders(replace(trial, leanings=worths.leanings))
-        scores = np.array([orders.scores(), worths.scores()]) * trial.data.counts
+        counts = trial.data.counts
+        gaps = counts @ np.maximum(trial.data.lengths - 1, 0)
+        # The gains of a fit that stopped early are wild, so only their bound is used.
+        by_worths = worths.plain_scores if rough else worths.scores()
+        shortfall = gaps * constants.LARGEST_GAIN if rough else counts @ worths.gains
+        scores = np.array([orders.scores(), by_worths]) * counts
         leads = np.bincount(trial.data.problems, scores[0] - scores[1])
         # A fit that is still moving can be out by about that much on every pair of neighbours.
-        gaps = trial.data.counts @ np.maximum(trial.data.lengths - 1, 0)
         lead = leads.sum() - gaps * (_unrest(orders) - _unrest(worths))
-        weight = float(np.exp(-np.logaddexp(0, -lead)))
+        weight = orders_weight(lead, shortfall)
         negligible = min(weight, 1 - weight) < constants.NEGLIGIBLE_WEIGHT
-        noise = constants.DECISIVE_ERRORS * leads.std() * len(leads) ** 0.5
-        if negligible and abs(lead) > noise + gaps * trial.tol:
+        noise = constants.DECISIVE_ERRORS * leads.std() * len(leads) ** 0.5 + gaps * trial.tol
+        if negligible and not -noise < lead < shortfall + noise:
             break
     weight = float(round(weight)) if negligible else weight
     mean_scores = scores.sum(axis=1) / trial.data.counts.sum()

@@ -22,6 +22,9 @@ AUDITION_PROBLEMS, AUDITION_GROWTH, LARGEST_AUDITION = 100, 4, 1600
 """Tolerance: the stories are scored on a sample of problems, which grows until one leads."""
 AUDITION_TOLERANCE = 0.02
 """Tolerance: a fit to any but the last such sample stops this early."""
+LARGEST_GAIN = 0.06
+"""Tolerance: the most that covariances and skew add to the worths story's score, for each pair of
+neighbours on a ballot. That is reached with two sharp ballots a problem."""
 DECISIVE_ERRORS = 4
 """Tolerance: the lead, in standard errors, that makes a larger sample pointless."""
 NEGLIGIBLE_WEIGHT = 1e-3

@@ -79,6 +79,16 @@ class Mixture:
         return weights * by_orders + (1 - weights) * self.worths.predict(duels)
 
 
+def orders_weight(lead: float, shortfall: float) -> float:
+    """The logistic function of the orders story's `lead` in score.
+
+    The worths story's score may be too low by anything up to `shortfall`, so this is the mean over
+    that range.
+    """
+    width = max(shortfall, 1e-6)
+    return float(np.clip((np.logaddexp(0, lead) - np.logaddexp(0, lead - width)) / width, 0, 1))
+
+
 def entries_of(data: Ballots, problems: Ints) -> Ints:
     """The entries of problems of any lengths, one problem after another."""
     return spans(data.entry_starts[problems], data.sizes[problems])

@@ -48,10 +48,16 @@ class WorthsStory:
         return self._fitted.overall_skills()
 
     def scores(self) -> Floats:
-        return log_mean(self.left_out(), self._by_ballot) + self.gains()
+        return self.plain_scores + self.gains
 
+    @cached_property
+    def plain_scores(self) -> Floats:
+        """(N,) the scores under the sweeps' independent Normal cavities."""
+        return log_mean(self.left_out(), self._by_ballot)
+
+    @cached_property
     def gains(self) -> Floats:
-        """(N,) the part of `scores` that the sweeps' independent Normal cavities miss."""
+        """(N,) the part of `scores` that those cavities miss."""
         return gains(self._covariances, self._votes, self._curves)
 
     def left_out(self) -> Floats:
