@@ -139,3 +139,28 @@ def test_tilted_totals_equal_enumeration(size, omitted, tolerance, seed):
     beam = Beam(orders[[totals.argmax()]], np.array([[0, 2]]), tolerance)
     found = tilted_totals(scores.take(np.array([0])), tilts, beam)
     np.testing.assert_allclose(found[0], expected, atol=1e-4 if tolerance else 1e-9)
+
+
+@pytest.mark.parametrize("longest_in_lanes", [0, 20])
+def test_best_orders_with_a_guide_equal_enumeration(longest_in_lanes, monkeypatch):
+    monkeypatch.setattr("lacpaper.lattice._LONGEST_IN_LANES", longest_in_lanes)
+    cells, pairs = np.random.default_rng(3).integers(0, 3, (2, 20, 7, 7)) / 10
+    found = best_orders(cells, pairs)
+    assert 0 < found.tied.sum() < 20
+    for i in range(20):
+        orders, scores = every_order(cells[i], pairs[i])
+        best = orders[scores > scores.max() - 1e-9].tolist()
+        # Of equals, the one with the higher slots at the end.
+        assert found.slots[i].tolist() == max(best, key=lambda order: order[::-1])
+        assert found.tied[i] == (len(best) > 1)
+
+
+def test_what_is_pruned_does_not_depend_on_the_other_lanes():
+    rng = np.random.default_rng(4)
+    cells, pairs = rng.normal(size=(2, 20, 9, 9)) * rng.uniform(0, 4, (20, 1, 1))
+    together = pruned_marginals(Scores.of_whole_lists(cells, pairs), 1e-2)
+    assert abs(together.positions - marginals(cells, pairs).positions).max() > 1e-4
+    for i in range(20):
+        alone = pruned_marginals(Scores.of_whole_lists(cells[[i]], pairs[[i]]), 1e-2)
+        for whole, part in zip(together, alone, strict=True):
+            np.testing.assert_allclose(whole[i], part[0], atol=1e-12)

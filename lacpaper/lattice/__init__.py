@@ -8,19 +8,24 @@ and a probability proportional to exp(score). Scores are finite (I, R, R) arrays
 each problem.
 """
 
+from math import exp, factorial, log
 from typing import NamedTuple
 
 import numpy as np
 
 from lacpaper.lattice import passes, pruned
+from lacpaper.lattice.packing import UNGUIDED, pack
 from lacpaper.lattice.scores import Scores, lower
 from lacpaper.numerics.arrays import Floats
 from lacpaper.numerics.compiled import in_parallel
 from lacpaper.numerics.orders import Orders
+from lacpaper.numerics.vectors import WIDTH, vectors
 
 SHORT = 10
-"""Up to this many items, visiting every subset of many problems at once is quicker than pruning."""
-_NO_PAIRS = np.empty((0, 0, 0, 0))
+"""Up to this many items, it is cheap to visit every subset."""
+_LONGEST_IN_LANES = 20
+"""Beyond this, a vector for every subset could take gigabytes."""
+_LIGHTEST = 1e-200
 
 
 class Marginals(NamedTuple):
@@ -36,32 +41,21 @@ class Marginals(NamedTuple):
 
 def marginals(position_scores: Floats, pair_scores: Floats | None = None) -> Marginals:
     """Sum over every order of every problem, exactly."""
-    found = _sum(passes.SUM, position_scores, pair_scores)
-    # Plain numbers underflow when the best order is very light; logarithms are slower but cannot.
-    lost = np.flatnonzero(np.isnan(found.log_total))
-    if len(lost):
-        again = _sum(
-            passes.LOG, position_scores[lost], None if pair_scores is None else pair_scores[lost]
-        )
-        for whole, part in zip(found, again, strict=True):
-            if len(whole):
-                whole[lost] = part
-    return found
+    # The orders that are left out, R! at the most, hold under e^-40 of the total between them.
+    return _sum(position_scores, pair_scores, exp(-40) / factorial(position_scores.shape[1]))
 
 
 def pruned_marginals(scores: Scores, tolerance: float) -> Marginals:
     """Like `marginals`, with chances of positions for each table of `scores`.
 
-    On long lists, orders may be left out if they are less than `tolerance` times as likely as the
-    likeliest.
+    On all but the shortest lists, orders may be left out if they are less than `tolerance` times as
+    likely as the likeliest.
     """
     count, size, _ = scores.pairs.shape
-    if size <= SHORT and len(scores.cells) == count:
-        return marginals(scores.cells, scores.pairs)
-    scores = scores._replace(cells=scores.cells.copy(), pairs=scores.pairs.copy())
-    found = Marginals(lower(scores), np.zeros_like(scores.cells), np.empty_like(scores.pairs))
-    pruned.sums(scores, np.log(tolerance) if size > SHORT else -np.inf, *found)
-    return found
+    tolerance = tolerance if size > UNGUIDED else 0.0
+    if len(scores.cells) == count:
+        return _sum(scores.cells, scores.pairs, tolerance)
+    return _sum_singly(scores, tolerance)
 
 
 def best_orders(position_scores: Floats | None = None, pair_scores: Floats | None = None) -> Orders:
@@ -77,10 +71,7 @@ def best_orders(position_scores: Floats | None = None, pair_scores: Floats | Non
         cells = zeros if position_scores is None else position_scores[part] / scale
         if pair_scores is None and size > 9:
             return _assignments(cells)
-        orders = Orders(np.zeros((len(scale), size), np.int64), np.zeros(len(scale), bool))
-        packed = _pack(cells, None if pair_scores is None else pair_scores[part] / scale)
-        passes.maxima(*packed[:2], *orders)
-        return orders
+        return _heaviest(cells, None if pair_scores is None else pair_scores[part] / scale)
 
     step = part_size(size)
     return Orders.join(in_parallel(solve, (slice(i, i + step) for i in range(0, count, step))))
@@ -88,37 +79,49 @@ def best_orders(position_scores: Floats | None = None, pair_scores: Floats | Non
 
 def part_size(size: int) -> int:
     """How many problems of `size` items make a worthwhile job for one thread."""
-    return max(8, min(2048, 2**20 >> size))
+    if size > _LONGEST_IN_LANES:
+        return 8
+    return min(2048, 2**16 // size**2 // WIDTH * WIDTH)
 
 
-def _sum(ring: int, position_scores: Floats, pair_scores: Floats | None) -> Marginals:
-    count, size, _ = position_scores.shape
-    cells, pairs, offsets = _pack(position_scores, pair_scores)
-    if ring == passes.SUM:
-        np.exp(cells, out=cells)
-        np.exp(pairs, out=pairs)
-    totals, at = np.empty_like(offsets), np.empty((count, size, size))
-    ahead = np.empty((0 if pair_scores is None else count, size, size))
-    passes.sums(ring, cells, pairs, totals, at, ahead)
-    if ring == passes.SUM:
-        totals = np.log(np.where(totals > 1e-200, totals, np.nan))
-    return Marginals((totals + offsets).ravel()[:count], at, ahead)
+def _heaviest(cells: Floats, pairs: Floats | None) -> Orders:
+    """For scores between -1 and 1, whose weights cannot underflow."""
+    count, size, _ = cells.shape
+    orders = Orders(np.zeros((count, size), np.int64), np.zeros(count, bool))
+    if pairs is not None and size > _LONGEST_IN_LANES:
+        scores = Scores.of_whole_lists(cells, np.ascontiguousarray(pairs))
+        lower(scores)
+        pruned.maxima(scores, *orders)
+    else:
+        passes.maxima(pack(cells, pairs), passes.Queue.of_size(size), *orders)
+    return orders
 
 
-def _pack(position_scores: Floats, pair_scores: Floats | None) -> tuple[Floats, Floats, Floats]:
-    count, size, _ = position_scores.shape
-    # Long lists go one at a time: their states fill the cache, and most can be skipped.
-    most = 1 if size > 16 else 16 if size > 11 else 64 if size > 8 else 176
-    groups = -(-count // most)
-    lanes = min(most, 8 * -(-count // (8 * groups)))  # Even groups, in whole SIMD words.
-    lanes = 1 if count == 1 else lanes
-    shape = (groups, size, size, lanes)
-    cells, pairs, offsets = np.empty(shape), _NO_PAIRS, np.zeros((shape[0], lanes))
-    passes.pack(np.ascontiguousarray(position_scores, float), False, cells, offsets)
-    if pair_scores is not None:
-        pairs = np.empty(shape)
-        passes.pack(np.ascontiguousarray(pair_scores, float), True, pairs, offsets)
-    return cells, pairs, offsets
+def _sum(cells: Floats, pairs: Floats | None, tolerance: float) -> Marginals:
+    count, size, _ = cells.shape
+    packed = pack(cells, pairs)
+    totals, at = np.empty_like(packed.offsets), np.empty((count, size, size))
+    ahead = np.zeros((0 if pairs is None else count, size, size))
+    room = passes.Queue.of_size(size), vectors(2, size, size)
+    passes.sums(packed, tolerance, *room, (totals, at, ahead))
+    log_totals = np.log(np.maximum(totals, _LIGHTEST)) + packed.offsets
+    found = Marginals(log_totals.ravel()[:count], at, ahead)
+    # Plain numbers underflow when the best order is very light; logarithms are slower but cannot.
+    lost = np.flatnonzero(totals.ravel()[:count] < _LIGHTEST)
+    if len(lost):
+        their_pairs = np.zeros_like(at[lost]) if pairs is None else pairs[lost]
+        again = _sum_singly(Scores.of_whole_lists(cells[lost], their_pairs), tolerance)
+        for whole, part in zip(found, again, strict=True):
+            if len(whole):
+                whole[lost] = part
+    return found
+
+
+def _sum_singly(scores: Scores, tolerance: float) -> Marginals:
+    scores = scores._replace(cells=scores.cells.astype(float), pairs=scores.pairs.astype(float))
+    found = Marginals(lower(scores), np.zeros_like(scores.cells), np.empty_like(scores.pairs))
+    pruned.sums(scores, log(tolerance) if tolerance else -np.inf, *found)
+    return found
 
 
 def _assignments(scores: Floats) -> Orders:

@@ -1,15 +1,32 @@
 """The passes over subsets for one problem at a time, visiting only the subsets that matter.
 
-Weights are held as logarithms, so nothing underflows. States wait in a queue, and are met shortest
-first. `row_of[state]` is a state's place in the queue, or -1.
+This takes what passes.py cannot: sublists, very long lists, and weights that would underflow, for
+here they are held as logarithms. A state is the set of items placed so far. States wait in a queue,
+and are met shortest first. `row_of[state]` is a state's place in the queue, or -1.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
+from lacpaper.lattice.passes import TIE
 from lacpaper.lattice.scores import Scores
 from lacpaper.lattice.subsets import count, halves, lowest, rows_before, table_rows
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import inlined, kernel
+
+
+class _Room(NamedTuple):
+    """The states of one problem, and what is known of each."""
+
+    row_of: Ints
+    queue: Ints
+    kept: Ints
+    """The items worth placing next."""
+    before: Floats
+    mass: Floats
+    tables: Floats
+    edges: Floats
 
 
 @kernel
@@ -22,47 +39,10 @@ def sums(scores: Scores, margin: float, log_totals: Floats, at: Floats, ahead: F
     cells, pairs, masks, starts = scores
     size = cells.shape[1]
     full, half = (1 << size) - 1, size // 2
-    row_of, queue = np.full(full + 1, -1, np.int32), np.empty(full + 1, np.int32)
-    kept = np.empty(full + 1, np.int32)  # For each state in the queue, the items worth placing.
-    before, mass = np.empty(full + 1), np.empty(full + 1)
-    tables, flows = np.empty((table_rows(size), size)), np.empty((table_rows(size), size))
-    edges = np.empty(size)
+    row_of, queue, kept, before, mass, tables, edges = room = _room(size)
+    flows = np.empty_like(tables)
     for i in range(len(pairs)):
-        _tabulate(pairs[i], tables)
-        state, floor = 0, margin
-        for _ in range(size):  # One order, chosen greedily, sets the floor.
-            _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
-            best = lowest(full ^ state)
-            for x in range(size):
-                if not state >> x & 1 and edges[x] > edges[best]:
-                    best = x
-            state, floor = state | (1 << best), floor + edges[best]
-
-        # Until its turn comes, a state's weight is exp(before) * mass.
-        queue[0], before[0], mass[0], head, length = 0, 0.0, 1.0, 0, 1
-        while head < length:
-            state, free = queue[head], full ^ queue[head]
-            if mass[head] > 1:
-                before[head] += np.log(mass[head])
-            if free:
-                _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
-            heavy = 0
-            for x in range(size):
-                heavy |= (before[head] + edges[x] >= floor) << x
-            kept[head] = free = free & heavy
-            while free:
-                x, free = lowest(free), free & (free - 1)
-                weight, following = before[head] + edges[x], state | (1 << x)
-                row = row_of[following]
-                if row < 0:
-                    row_of[following], queue[length] = length, following
-                    before[length], mass[length] = weight, 1.0
-                    length += 1
-                elif weight > before[row]:
-                    before[row], mass[row] = weight, 1 + mass[row] * np.exp(before[row] - weight)
-                else:
-                    mass[row] += np.exp(weight - before[row])
-            head += 1
+        length = _forward(scores, i, margin, np.bool_(False), room)
         log_totals[i] += before[length - 1]
 
         # On the way back, `mass` is the probability of passing through a state.
@@ -87,6 +67,87 @@ def sums(scores: Scores, margin: float, log_totals: Floats, at: Floats, ahead: F
         _pair_chances(flows, ahead[i])
         for row in range(length):
             row_of[queue[row]] = -1
+
+
+@kernel
+def maxima(scores: Scores, slots: Ints, tied: Bools) -> None:
+    """Fill (I, R) `slots` with the heaviest order, and (I,) `tied` if another is as heavy."""
+    cells, pairs, masks, starts = scores
+    size = cells.shape[1]
+    row_of, queue, _, before, _, tables, edges = room = _room(size)
+    for i in range(len(pairs)):
+        length, state = _forward(scores, i, -size * TIE, np.bool_(True), room), (1 << size) - 1
+        for t in range(size - 1, -1, -1):
+            candidates = 0
+            for x in range(size):
+                earlier = state & ~(1 << x)
+                if earlier != state and row_of[earlier] >= 0:
+                    _edges(cells, masks, starts[i], starts[i + 1], tables, earlier, edges)
+                    if before[row_of[earlier]] + edges[x] >= before[row_of[state]] - TIE:
+                        slots[i, t] = x
+                        candidates += 1
+            tied[i] |= candidates > 1
+            state ^= 1 << slots[i, t]
+        for row in range(length):
+            row_of[queue[row]] = -1
+
+
+@kernel
+def _room(size: int) -> _Room:
+    states = 1 << size
+    queue, kept = np.empty(states, np.int32), np.empty(states, np.int32)
+    before, mass, tables = np.empty(states), np.empty(states), np.empty((table_rows(size), size))
+    return _Room(np.full(states, -1, np.int32), queue, kept, before, mass, tables, np.empty(size))
+
+
+@kernel
+def _forward(scores: Scores, i: int, margin: float, best_only: bool, room: _Room) -> int:
+    """Fill `before` with the log of the sum, or the largest, of the weights of paths to a state.
+
+    Returns the length of the queue.
+    """
+    cells, pairs, masks, starts = scores
+    row_of, queue, kept, before, mass, tables, edges = room
+    size = cells.shape[1]
+    full = (1 << size) - 1
+    _tabulate(pairs[i], tables)
+    state, floor = 0, margin
+    for _ in range(size):  # One order, chosen greedily, sets the floor.
+        _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
+        best = lowest(full ^ state)
+        for x in range(size):
+            if not state >> x & 1 and edges[x] > edges[best]:
+                best = x
+        state, floor = state | (1 << best), floor + edges[best]
+
+    # Until its turn comes, a state's weight is exp(before) * mass.
+    row_of[0], queue[0], before[0], mass[0], head, length = 0, 0, 0.0, 1.0, 0, 1
+    while head < length:
+        state, free = queue[head], full ^ queue[head]
+        if mass[head] > 1:
+            before[head] += np.log(mass[head])
+        if free:
+            _edges(cells, masks, starts[i], starts[i + 1], tables, state, edges)
+        heavy = 0
+        for x in range(size):
+            heavy |= (before[head] + edges[x] >= floor) << x
+        kept[head] = free = free & heavy
+        while free:
+            x, free = lowest(free), free & (free - 1)
+            weight, following = before[head] + edges[x], state | (1 << x)
+            row = row_of[following]
+            if row < 0:
+                row_of[following], queue[length] = length, following
+                before[length], mass[length] = weight, 1.0
+                length += 1
+            elif best_only:
+                before[row] = max(before[row], weight)
+            elif weight > before[row]:
+                before[row], mass[row] = weight, 1 + mass[row] * np.exp(before[row] - weight)
+            else:
+                mass[row] += np.exp(weight - before[row])
+        head += 1
+    return length
 
 
 @inlined
