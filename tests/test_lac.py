@@ -125,7 +125,7 @@ def test_the_base_setting_over_ten_seeds():
 def test_cutting_the_problems_into_parts_changes_nothing(monkeypatch):
     frame = lacpaper.simulate(problems=90, annotators=40, ratio=0.1).frame
     whole = aggregate(frame, "lac")
-    monkeypatch.setattr("lacpaper.lattice.part_size", lambda size: 7)
+    monkeypatch.setattr("lacpaper.lattice.part_size", lambda size, count: 7)
     cut = aggregate(frame, "lac")
     assert cut.rankings.equals(whole.rankings)
     np.testing.assert_allclose(cut.trace, whole.trace)

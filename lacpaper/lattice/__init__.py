@@ -8,7 +8,7 @@ and a probability proportional to exp(score). Scores are finite (I, R, R) arrays
 each problem.
 """
 
-from math import exp, factorial, log
+from math import ceil, exp, factorial, log
 from typing import NamedTuple
 
 import numpy as np
@@ -73,15 +73,16 @@ def best_orders(position_scores: Floats | None = None, pair_scores: Floats | Non
             return _assignments(cells)
         return _heaviest(cells, None if pair_scores is None else pair_scores[part] / scale)
 
-    step = part_size(size)
+    step = part_size(size, count)
     return Orders.join(in_parallel(solve, (slice(i, i + step) for i in range(0, count, step))))
 
 
-def part_size(size: int) -> int:
-    """How many problems of `size` items make a worthwhile job for one thread."""
+def part_size(size: int, count: int) -> int:
+    """How many of `count` problems of `size` items make a worthwhile job for one thread."""
     if size > _LONGEST_IN_LANES:
         return 8
-    return min(2048, 2**16 // size**2 // WIDTH * WIDTH)
+    parts = ceil(count / min(2048, 2**16 // size**2))
+    return WIDTH * ceil(count / parts / WIDTH)
 
 
 def _heaviest(cells: Floats, pairs: Floats | None) -> Orders:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lacpaper.lattice.subsets import count
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.ragged import offsets_of, spans
@@ -28,9 +29,8 @@ class Scores(NamedTuple):
     @classmethod
     def of_whole_lists(cls, cells: Floats, pairs: Floats) -> "Scores":
         """Problems with no sublists."""
-        count, size, _ = cells.shape
-        masks = np.full(count, (1 << size) - 1)
-        return cls(np.ascontiguousarray(cells), pairs, masks, np.arange(count + 1))
+        masks = np.full(len(cells), (1 << cells.shape[1]) - 1)
+        return cls(np.ascontiguousarray(cells), pairs, masks, np.arange(len(cells) + 1))
 
     def take(self, problems: Ints) -> "Scores":
         """A copy of some problems, which may be repeated."""
@@ -69,33 +69,31 @@ def lower(scores: Scores) -> Floats:
     Every order uses each row and each column of a table once, and one cell of each pair.
     """
     cells, pairs, masks, starts = scores
-    size, offsets = cells.shape[1], np.zeros(len(pairs))
-    members = np.empty(size, np.int64)
+    size, offsets = np.uint32(cells.shape[1]), np.zeros(len(pairs))
+    tops = np.empty(size)
     for i in range(len(pairs)):
-        for table in range(starts[i], starts[i + 1]):
-            length = 0
+        offset = 0.0
+        for table in range(np.uint32(starts[i]), np.uint32(starts[i + 1])):
+            mask, length = masks[table], np.uint32(count(masks[table]))
             for x in range(size):
-                members[length] = x
-                length += masks[table] >> x & 1
-            for member in range(length):
-                x, top = members[member], -np.inf
+                top = cells[table, 0, x]
                 for t in range(length):
                     top = max(top, cells[table, t, x])
-                for t in range(length):
-                    cells[table, t, x] -= top
-                offsets[i] += top
+                tops[x] = top
+                offset += top
             for t in range(length):
                 top = -np.inf
-                for member in range(length):
-                    top = max(top, cells[table, t, members[member]])
-                for member in range(length):
-                    cells[table, t, members[member]] -= top
-                offsets[i] += top
+                for x in range(size):
+                    top = max(top, cells[table, t, x] - tops[x] if mask >> x & 1 else top)
+                for x in range(size):
+                    cells[table, t, x] = cells[table, t, x] - tops[x] - top if mask >> x & 1 else 0
+                offset += top
         for x in range(size):
             pairs[i, x, x] = 0.0
             for y in range(x):
-                top = max(pairs[i, x, y], pairs[i, y, x])
-                pairs[i, x, y] -= top
-                pairs[i, y, x] -= top
-                offsets[i] += top
+                one, other = pairs[i, x, y], pairs[i, y, x]
+                top = max(one, other)
+                pairs[i, x, y], pairs[i, y, x] = one - top, other - top
+                offset += top
+        offsets[i] = offset
     return offsets

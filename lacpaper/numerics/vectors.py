@@ -36,6 +36,8 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _VECTOR = _VectorType()
+_operation: Callable[..., Callable[..., Any]] = intrinsic
+"""Takes a function of a context and of types, which returns a signature and a writer of code."""
 
 
 def vectors(*shape: int) -> Floats:
@@ -45,7 +47,7 @@ def vectors(*shape: int) -> Floats:
     return room[first : first - WIDTH].reshape(*shape, WIDTH)
 
 
-@intrinsic
+@_operation
 def load(_: Any, array: Any, index: Any) -> Any:
     """`array[index]`, for an integer or a tuple of them, none negative."""
 
@@ -55,7 +57,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return _VECTOR(array, index), emit
 
 
-@intrinsic
+@_operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """`array[index] = vector`."""
 
@@ -65,7 +67,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, _VECTOR), emit
 
 
-@intrinsic
+@_operation
 def add_to(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """`array[index] += vector`."""
 
@@ -76,7 +78,7 @@ def add_to(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, _VECTOR), emit
 
 
-@intrinsic
+@_operation
 def spread(_: Any, number: Any) -> Any:
     """The vector that has `number` in every lane."""
 
@@ -89,7 +91,7 @@ def spread(_: Any, number: Any) -> Any:
     return _VECTOR(types.float64), emit
 
 
-@intrinsic
+@_operation
 def any_above(_: Any, one: Any, other: Any) -> Any:
     """Whether `one > other` in some lane."""
 
@@ -100,7 +102,7 @@ def any_above(_: Any, one: Any, other: Any) -> Any:
     return types.boolean(_VECTOR, _VECTOR), emit
 
 
-@intrinsic
+@_operation
 def where_above(_: Any, one: Any, other: Any, then: Any, otherwise: Any) -> Any:
     """`np.where(one > other, then, otherwise)`."""
 

@@ -93,7 +93,7 @@ class Model:
         _deal(delta, self.parts)
 
     def _parts(self, block: Block) -> list["Part"]:
-        runs = block.parts(lattice.part_size(block.size))
+        runs = block.parts(lattice.part_size(block.size, len(block)))
         return [Part(run, self.terms, self.annotators) for run in runs]
 
     def _counts(self, parts: list["Part"]) -> tuple[Floats, Floats]:

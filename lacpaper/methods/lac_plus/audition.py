@@ -13,13 +13,13 @@ import numpy as np
 
 from lacpaper import lattice
 from lacpaper.core.ballots import Ballots
-from lacpaper.core.reshaping import of_problems
 from lacpaper.methods.lac_plus import constants
-from lacpaper.methods.lac_plus.mixture import Mixture, entries_of, orders_weight
-from lacpaper.methods.lac_plus.orders import MAX_ITEMS, fit_orders
+from lacpaper.methods.lac_plus.mixture import Mixture, orders_weight
+from lacpaper.methods.lac_plus.orders import MAX_ITEMS, OrdersStory, fit_orders
+from lacpaper.methods.lac_plus.samples import brief_on, sample_of
 from lacpaper.methods.lac_plus.story import Brief, Story
 from lacpaper.methods.lac_plus.worths import WorthsStory
-from lacpaper.numerics.arrays import Ints
+from lacpaper.numerics.arrays import Floats, Ints
 
 
 def fit_mixture(brief: Brief) -> Mixture:
@@ -29,13 +29,14 @@ def fit_mixture(brief: Brief) -> Mixture:
     if not (data.sizes[short] > 1).any():
         return Mixture(data=data, worths=WorthsStory(brief, scored=False), short=short)
 
+    orders: OrdersStory | None = None
     samples = list(_samples(brief, short))
     for sample in samples:
-        trial, rough = _of_problems(brief, sample), sample is not samples[-1]
+        trial, rough = brief_on(brief, sample), sample is not samples[-1]
         if rough:
-            trial = replace(trial, tol=max(brief.tol, constants.AUDITION_TOLERANCE))
+            trial = _roughly(trial)
         worths = WorthsStory(trial)
-        orders = fit_orders(replace(trial, leanings=worths.leanings))
+        orders = fit_orders(replace(trial, leanings=worths.leanings), start=orders)
         counts = trial.data.counts
         gaps = counts @ np.maximum(trial.data.lengths - 1, 0)
         # The gains of a fit that stopped early are wild, so only their bound is used.
@@ -55,11 +56,14 @@ def fit_mixture(brief: Brief) -> Mixture:
 
     everything, leanings = len(data.sizes), worths.leanings_of(data.entry_items)
     whole: WorthsStory | None = worths if len(sample) == everything else None
-    if whole is None and (weight < 1 or len(short) < everything or (weight and leanings is None)):
+    needs_worths = weight < 1 or len(short) < everything
+    if whole is None and not needs_worths and leanings is None:
+        leanings = _leanings_from_a_sample(brief, len(sample))
+    if whole is None and (needs_worths or leanings is None):
         whole = WorthsStory(brief, scored=False)
         leanings = whole.leanings
     if weight and len(sample) < len(short):
-        orders = fit_orders(_of_problems(replace(brief, leanings=leanings), short))
+        orders = fit_orders(brief_on(replace(brief, leanings=leanings), short), start=orders)
     return Mixture(
         data=data,
         worths=whole,
@@ -68,6 +72,23 @@ def fit_mixture(brief: Brief) -> Mixture:
         weight=weight,
         scores=(float(mean_scores[0]), float(mean_scores[1])),
     )
+
+
+def _leanings_from_a_sample(brief: Brief, too_few: int) -> Floats | None:
+    """From a sample that has even the rarest item often enough, if that is a small one."""
+    items, problems = brief.data.entry_items, np.arange(len(brief.data.sizes))
+    rarest = np.bincount(items)[items].min()
+    # An item seen n times has a variance of 1 / n at best, and more if the votes are noisy.
+    enough = len(problems) / (rarest * constants.SETTLED_ITEMS)
+    size = constants.AUDITION_GROWTH * max(too_few, round(enough))
+    if 2 * size >= len(problems):
+        return None
+    trial = brief_on(brief, sample_of(brief, problems, size, gold_share=0.5))
+    return WorthsStory(_roughly(trial), scored=False).leanings_of(items)
+
+
+def _roughly(brief: Brief) -> Brief:
+    return replace(brief, tol=max(brief.tol, constants.AUDITION_TOLERANCE))
 
 
 def _short_problems(data: Ballots) -> Ints:
@@ -88,28 +109,10 @@ def _unrest(story: Story) -> float:
 
 def _samples(brief: Brief, short: Ints) -> Iterator[Ints]:
     """Ever larger samples of the short problems, those with gold first."""
-    # Multiples of the golden ratio pick problems evenly, out of step with any rota of people.
-    turn = short * (5**0.5 - 1) / 2 % 1
-    if brief.gold is not None:
-        turn -= np.isin(short, brief.data.entry_problems[brief.gold > 0]) * (turn < 0.5)
-    size = constants.AUDITION_PROBLEMS
+    usual_size = brief.data.sizes[short].mean()
+    size = min(constants.AUDITION_PROBLEMS, round(constants.AUDITION_ENTRIES / usual_size))
     while 2 * size < len(short) and size <= constants.LARGEST_AUDITION:
-        yield short[np.sort(np.argpartition(turn, size)[:size])]
+        yield sample_of(brief, short, size, gold_share=0.5)
         size *= constants.AUDITION_GROWTH
     if size <= constants.LARGEST_AUDITION:
         yield short
-
-
-def _of_problems(brief: Brief, problems: Ints) -> Brief:
-    data = brief.data
-    if len(problems) == len(data.sizes):
-        return brief
-    entries = entries_of(data, problems)
-    gold = None if brief.gold is None else brief.gold[entries]
-    return replace(
-        brief,
-        data=of_problems(data, problems),
-        gold=gold if gold is not None and gold.max() > 0 else None,
-        seen=None if brief.seen is None else brief.seen[np.isin(data.problems, problems)],
-        leanings=None if brief.leanings is None else brief.leanings[entries],
-    )

@@ -20,6 +20,8 @@ FINE_STEPS = 4
 """Tolerance: abilities and their intervals are read off a grid this many times finer."""
 AUDITION_PROBLEMS, AUDITION_GROWTH, LARGEST_AUDITION = 100, 4, 1600
 """Tolerance: the stories are scored on a sample of problems, which grows until one leads."""
+AUDITION_ENTRIES = 500
+"""Tolerance: the first sample is smaller if its lists would hold more items than this in all."""
 AUDITION_TOLERANCE = 0.02
 """Tolerance: a fit to any but the last such sample stops this early."""
 LARGEST_GAIN = 0.06

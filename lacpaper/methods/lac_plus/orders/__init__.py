@@ -5,16 +5,27 @@ part.py finds the problems' posteriors, fitting.py alternates that with what is 
 and fitted.py answers questions. The book derives it all in "LAC+: the orders story".
 """
 
-from lacpaper.methods.lac_plus.orders.constants import MAX_ITEMS
+import numpy as np
+
+from lacpaper.methods.lac_plus.orders.constants import MAX_ITEMS, REHEARSAL
 from lacpaper.methods.lac_plus.orders.fitted import OrdersStory
 from lacpaper.methods.lac_plus.orders.fitting import Fitting
+from lacpaper.methods.lac_plus.samples import brief_on, sample_of
 from lacpaper.methods.lac_plus.story import Brief
 
 __all__ = ["MAX_ITEMS", "OrdersStory", "fit_orders"]
 
 
-def fit_orders(brief: Brief) -> OrdersStory:
-    """Fit the story to problems of at most MAX_ITEMS items."""
-    fitting = Fitting(brief)
-    fitting.run()
+def fit_orders(brief: Brief, start: OrdersStory | None = None) -> OrdersStory:
+    """Fit the story to problems of at most MAX_ITEMS items, perhaps from a fit to a few of them."""
+    # Which way up the crowd is must be left to all of the gold, and not to a sample's.
+    earlier = None if start is None or brief.gold is not None else start.fitting
+    problems = np.arange(len(brief.data.sizes))
+    if len(problems) >= 3 * REHEARSAL:
+        sample = sample_of(brief, problems, REHEARSAL, gold_share=1)
+        earlier = Fitting(brief_on(brief, sample), earlier)
+        earlier.settle_roughly()
+    fitting = Fitting(brief, earlier)
+    fitting.settle_roughly()
+    fitting.settle_exactly()
     return OrdersStory(fitting)

@@ -32,10 +32,14 @@ SHARPEST_BELIEF = 4.0
 over. A sharper belief is read at its peak, which can fall between two points."""
 TANGENT_AT_FIRST = 16
 """Tolerance: until the fit first settles, an annotator with more ballots gets the tangent to each
-ballot's log likelihood, as in EM, which needs no pass without the ballot."""
+ballot's log likelihood, as in EM, which needs no pass without the ballot. A ballot of over five
+items counts as several."""
+TANGENT_ERROR = 5.0
+"""Tolerance: the tangent moves the fit by about this many times the doubt about an item's position,
+over the annotator's number of ballots. It is kept to the end where that is under `tol`."""
 TANGENT_AT_LAST = 1000
-"""Tolerance: an annotator with more ballots keeps the tangent, as the belief is then narrower than
-a step of the grid either way."""
+"""Tolerance: an annotator with more ballots always keeps the tangent, as the belief is then
+narrower than a step of the grid either way."""
 REHEARSAL = 2000
 """Tolerance: a batch with several times this many problems starts from a fit to this many."""
 SHORTEST_STEP = 0.3

@@ -28,7 +28,8 @@ class OrdersStory:
 
     def scores(self) -> Floats:
         def score(part: Part) -> Floats:
-            own = np.zeros((len(part.copies), len(GRID)))
+            every, copy = np.arange(len(part.copies)), np.minimum(part.copies, 1)
+            own = part.tangents(self.fitting.slips, every, copy, copy[:, None] * part.slips)
             own[part.exact] = part.own_evidence()
             others = self.skills.left_out(part.block.annotators, own)
             return log_mean(others, part.predictions(self.fitting.slips))

@@ -1,6 +1,8 @@
 """The sweeps: posteriors of the problems, then skills, the blend and habits, in turn."""
 
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -9,9 +11,9 @@ from lacpaper.core import progress
 from lacpaper.core.blocks import Block
 from lacpaper.methods.lac_plus.orders import constants, sites
 from lacpaper.methods.lac_plus.orders.habits import Habits
-from lacpaper.methods.lac_plus.orders.part import BY_DIRECTION, Part
+from lacpaper.methods.lac_plus.orders.part import Part
 from lacpaper.methods.lac_plus.orders.relaxation import Relaxation
-from lacpaper.methods.lac_plus.orders.slips import Slips
+from lacpaper.methods.lac_plus.orders.slips import Slips, Spending
 from lacpaper.methods.lac_plus.skill import GRID, Skills
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.numerics.arrays import Bools, Floats, Ints
@@ -22,7 +24,8 @@ from lacpaper.numerics.row_sums import sum_rows
 class Fitting:
     """All that the orders story learns of a batch."""
 
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: Brief, start: "Fitting | None" = None) -> None:
+        """`start` is a fit to some of these problems."""
         data, self.brief = brief.data, brief
         self.skills = Skills(data, brief.records, brief.seen)
         self.usual_size = max(2, round(np.average(data.lengths, weights=data.counts)))
@@ -35,49 +38,81 @@ class Fitting:
         for block in data.blocks:
             if (habits := self._habits_on(block)) is not None:
                 self.habits[block.size] = habits
-            for run in block.parts(lattice.part_size(block.size)):
+            for run in block.parts(lattice.part_size(block.size, len(block))):
                 rows = slice(first, first := first + len(run.counts))
                 self.parts.append(Part(run, rows, brief, self.skills, habits))
         self.trace: list[float] = []
         self.converged, self._counting = False, not self.habits
         self.skills.abilities = self.slips.ability(self.usual_size, GRID)
+        if start is not None:
+            self._take_over(start)
         self._set_sites(self.parts)
         self._refit_habits([])
-
-    def run(self) -> None:
-        """Sweep until the posteriors stand still."""
-        parts = self.parts
-        if on_gold := [part for part in parts if part.layout.on_gold.any()]:
+        on_gold = [part for part in self.parts if part.layout.on_gold.any()]
+        if on_gold and start is None:
             # Gold goes first: it alone can show that most of a crowd is backwards.
             self._expect(on_gold)
-            self._update_skills(on_gold, self._busy(on_gold, 0), only_gold=True)
-            self._set_sites(parts)
-        stride = min(len(self.brief.data.problem_ids) // constants.REHEARSAL, len(parts) - 1)
-        sample = parts[::stride] if stride > 2 else parts
-        if sample is not parts:
-            self._expect(sample)
-            self._settle(sample, sample, self._busy(sample, constants.TANGENT_AT_FIRST))
-            self._set_sites(parts)
-            self.trace.clear()
-        self._expect(parts)
-        at_first = self._busy(parts, constants.TANGENT_AT_FIRST)
-        at_last = self._busy(parts, constants.TANGENT_AT_LAST)
-        self.converged = self._settle(parts, sample, at_first)
-        if self.converged and (at_first != at_last).any():
-            self.converged = self._settle(parts, sample, at_last)
+            self._update_skills(on_gold, self._ballots > 0, only_gold=True)
+            self._set_sites(self.parts)
 
-    def _settle(self, parts: list[Part], scouts: list[Part], busy: Bools) -> bool:
-        """Sweep over `parts`. The `scouts` among them show whether the rest need another."""
-        if len(self.brief.data.lists) > 1:  # Lists of one length cannot speak for another's.
-            scouts = parts
-        others, relaxation = [part for part in parts if part not in scouts], Relaxation()
+    def settle_roughly(self) -> None:
+        """Sweep until the posteriors stand still, with the tangent for every busy annotator."""
+        self._expect(self.parts)
+        self.converged = self._settle(self._busy)
+
+    def settle_exactly(self) -> None:
+        """Sweep on, leaving out the ballots of those for whom that could make a difference."""
+        unsure = self._busy & (self._ballots <= constants.TANGENT_AT_LAST)
+        if not self.converged or not unsure.any():
+            return
+        # Here the doubt is summed over the ballots, so it is divided by their number twice.
+        doubt = self._by_annotator([part.doubt() for part in self.parts])
+        unsure &= constants.TANGENT_ERROR * doubt > self.brief.tol * self._ballots**2
+        if unsure.any():
+            self._expect(self._scouts_and_others[1])
+            self.converged = self._settle(self._busy & ~unsure)
+
+    def _take_over(self, start: "Fitting") -> None:
+        self.slips = replace(start.slips, longest=self.slips.longest)
+        self.skills.crowd = start.skills.crowd
+        self.skills.update(start.skills.evidence, self.slips.ability(self.usual_size, GRID))
+        for size in self.habits.keys() & start.habits.keys():
+            self.habits[size].take_over(start.habits[size])
+            self._counting |= start._counting
+
+    @cached_property
+    def _scouts_and_others(self) -> tuple[list[Part], list[Part]]:
+        """In a large batch, a few parts of each length show whether the rest need another sweep."""
+        stride, scouts = len(self.brief.data.sizes) // constants.REHEARSAL, []
+        for _, of_one_size in groupby(self.parts, lambda part: part.block.size):
+            scouts += list(of_one_size)[:: stride if stride > 2 else 1]
+        return scouts, [part for part in self.parts if part not in scouts]
+
+    @cached_property
+    def _ballots(self) -> Floats:
+        """(J,) how many of each annotator's ballots can be checked."""
+        return self._by_annotator([part.layout.checked for part in self.parts])
+
+    @cached_property
+    def _busy(self) -> Bools:
+        """(J,) who starts with the tangent."""
+        gaps = [np.maximum(p.block.lengths - 1, 4) * p.layout.checked for p in self.parts]
+        return self._by_annotator(gaps) > 4 * constants.TANGENT_AT_FIRST
+
+    def _by_annotator(self, values: list[np.ndarray]) -> Floats:
+        data = self.brief.data
+        return np.bincount(data.annotators, np.concatenate(values), data.n_annotators).astype(float)
+
+    def _settle(self, busy: Bools) -> bool:
+        """Sweep, with the tangent for the (J,) `busy` annotators. Returns whether that settled."""
+        parts, (scouts, others), relaxation = self.parts, self._scouts_and_others, Relaxation()
         while len(self.trace) < self.brief.max_iter:
             self._update_skills(parts, busy)
             # Half a change of ability is a change in the chance of getting a pair right.
             drift = self._set_sites(parts, relaxation) / 2
             if counting := self._counting:
                 self._refit_habits(parts)
-            spending = [spent for part in parts for spent in part.spending(self.typical)]
+            spending = Spending.join(part.spending(self.typical) for part in parts)
             self.slips = self.slips.refitted(spending, self.prior_slips)
             # A short step must not pass for standing still.
             self.trace.append(max(self._expect(scouts) / min(relaxation.step, 1), drift))
@@ -88,42 +123,27 @@ class Fitting:
             self._expect(others)
         return False
 
-    def _busy(self, parts: list[Part], most: int) -> Bools:
-        """(J,) who has more than `most` ballots that can be checked."""
-        ballots = np.zeros(self.brief.data.n_annotators)
-        for part in parts:
-            np.add.at(ballots, part.block.annotators, part.layout.checked.astype(float))
-        return ballots > most
-
     def _expect(self, parts: list[Part]) -> float:
         """Returns the share of an item's probability that moved between positions, on average."""
-        moved = in_parallel(lambda part: part.expect(self.slips), parts)
+
+        def expect(part: Part) -> float:
+            part.skills = self.slips.skill(self.usual_size, part.abilities)
+            return part.expect(self.slips)
+
+        moved = in_parallel(expect, parts)
         return sum(moved) / max(sum(part.block.items.size for part in parts), 1)
 
     def _update_skills(self, parts: list[Part], busy: Bools, only_gold: bool = False) -> None:
-        def leave_out(part: Part) -> None:
+        def weigh(part: Part) -> list[tuple[Ints, Floats]]:
             exact = part.layout.checked & ~busy[part.block.annotators]
             part.leave_out(self.slips, np.flatnonzero(exact))
+            copies = part.copies * part.layout.on_gold if only_gold else part.copies
+            return part.evidence(self.slips, copies)
 
-        in_parallel(leave_out, parts)
         evidence = np.zeros((self.brief.data.n_annotators, len(GRID)))
-        for part in parts:
-            copies = part.copies * part.layout.on_gold if only_gold else part.copies.copy()
-            exact = part.likelihoods * copies[part.exact, None]
-            sum_rows(exact, np.arange(len(exact)), part.block.annotators[part.exact], evidence)
-            copies[part.exact] = 0
-            if copies.any():
-                evidence[part.block.crowd[0]] += self._tangents(part, copies)
+        for annotators, rows in chain.from_iterable(in_parallel(weigh, parts)):
+            sum_rows(rows, np.arange(len(rows)), annotators, evidence)
         self.skills.update(evidence, self.slips.ability(self.usual_size, GRID))
-
-    def _tangents(self, part: Part, copies: Floats) -> Floats:
-        """For each of a part's annotators, the expected log likelihood of each skill."""
-        (people, who), log_z = part.block.crowd, self.slips.log_z_of(part.layout.shapes)
-        costs = part.costs(self.slips, slice(None))
-        spent = np.column_stack([np.bincount(who, copies * cost) for cost in costs.T])
-        shapes = who * len(log_z) + part.layout.shape_of
-        made = np.bincount(shapes, copies, len(people) * len(log_z)).reshape(len(people), -1)
-        return -spent @ BY_DIRECTION - made @ log_z
 
     def _set_sites(self, parts: list[Part], relaxation: Relaxation | None = None) -> float:
         """Move each site towards the mean ability that its annotator's other ballots show.
@@ -138,24 +158,26 @@ class Fitting:
         means = mean(evidence, log_prior)
         self.typical = self.slips.skill(self.usual_size, means)
         """(J,) the one skill that acts like the belief about each annotator."""
-        residuals = []
-        for part in parts:
-            wanted, who = means[part.block.annotators], part.block.annotators[part.exact]
-            others = evidence[who] - part.own_evidence()
-            wanted[part.exact] = mean(others, log_prior[who])
-            residuals.append(wanted - part.abilities)
+
+        def shortfall(part: Part) -> Floats:
+            wanted = means[part.block.annotators]
+            if len(who := part.block.annotators[part.exact]):
+                wanted[part.exact] = mean(evidence[who] - part.own_evidence(), log_prior[who])
+            return wanted - part.abilities
+
+        residuals = [shortfall(part) for part in parts]
         joined = np.concatenate(residuals)
         step = 1.0 if relaxation is None else relaxation.adapt(joined, self.brief.tol)
         for part, residual in zip(parts, residuals, strict=True):
             part.abilities += step * residual
-            part.skills = self.slips.skill(self.usual_size, part.abilities)
         return float(abs(joined).mean())
 
     def _refit_habits(self, parts: list[Part]) -> None:
         for habits in self.habits.values():
             habits.start_counting(self.skills.beliefs[habits.annotators] @ np.sign(GRID))
-        for part in parts:
-            part.count_habits()
+        for part, tallies in zip(parts, in_parallel(Part.count_habits, parts), strict=True):
+            if part.habits is not None and tallies is not None:
+                part.habits.add(*tallies)
         for habits in self.habits.values():
             if habits.personal_tally.weights.any():
                 habits.refit(self.typical[habits.annotators], self.slips.prices)

@@ -23,6 +23,12 @@ class Tally(NamedTuple):
     """(n, 2) the sum of the units' numbers of ballots, and of their squares."""
 
     @classmethod
+    def empty(cls, count: int, size: int) -> "Tally":
+        return cls(
+            np.zeros((count, size, size)), np.zeros((count, size, size)), np.zeros((count, 2))
+        )
+
+    @classmethod
     def of_ballots(cls, counts: Floats) -> "Tally":
         """Take counts to come from single ballots on problems whose order was sure."""
         ballots = counts.sum(axis=(1, 2)) / counts.shape[1]
@@ -49,25 +55,34 @@ class Rankings(NamedTuple):
     """(N,) what it counts for in the crowd's."""
 
 
-def count_places(
-    rankings: Rankings, following: Floats, positions: Floats, personal: Tally, crowd: Tally
+class Destination(NamedTuple):
+    """Ballot n's score for slot x at position t goes `counts[n]` times to `cells[tables[n]]`."""
+
+    cells: Floats
+    tables: Ints
+    counts: Floats
+
+
+def count_places(rankings: Rankings, following: Floats, positions: Floats) -> tuple[Tally, Tally]:
+    """The tallies of each person and of the crowd, under (I, R, R) chances of positions."""
+    size = positions.shape[1]
+    personal, crowd = Tally.empty(len(following), size), Tally.empty(1, size)
+    _count_places(rankings, following, positions, personal, crowd, np.empty((size, size)))
+    return personal, crowd
+
+
+def add_habits(
+    rankings: Rankings,
+    following: Floats,
+    positions: Floats,
+    factors: tuple[Factors, Factors],
+    into: Destination,
 ) -> None:
-    """Add the ballots to the tallies, under (I, R, R) chances of positions."""
-    _count_places(rankings, following, positions, personal, crowd, np.empty(positions.shape[1:]))
-
-
-def habit_scores(
-    rankings: Rankings, following: Floats, positions: Floats, personal: Factors, crowd: Factors
-) -> Floats:
-    """(N, R, R) what habits add for slot x at position t, as the other problems show them.
+    """Add each ballot's scores from personal and shared habits, as the other problems show them.
 
     `positions` are those under which these ballots are in the tables.
     """
-    scores = np.zeros((len(rankings.rows), *positions.shape[1:]))
-    _fill_scores(
-        rankings, following, positions, (personal, crowd), scores, np.empty(scores.shape[1:])
-    )
-    return scores
+    _add_habits(rankings, following, positions, factors, into, np.empty(positions.shape[1:]))
 
 
 @inner_kernel
@@ -102,12 +117,12 @@ def _count_places(
 
 
 @inner_kernel
-def _fill_scores(
+def _add_habits(
     rankings: Rankings,
     following: Floats,
     positions: Floats,
     factors: tuple[Factors, Factors],
-    scores: Floats,
+    into: Destination,
     shared: Floats,
 ) -> None:
     (personal, crowd), size = factors, np.uint32(len(shared))
@@ -119,14 +134,14 @@ def _fill_scores(
         for n in range(rankings.starts[i], rankings.starts[i + 1]):
             if rankings.rows[n] >= 0:
                 row, copies = np.uint32(rankings.rows[n]), rankings.copies[n]
-                follows = following[row]
+                follows, table, count = following[row], np.uint32(into.tables[n]), into.counts[n]
                 for x in range(size):
                     place = np.uint32(rankings.places[n, x])
                     turned = np.uint32(place if follows >= 0 else size - 1 - place)
                     for t in range(size):
                         own = _log_less(personal.sway[row, place, t] * copies * positions[i, t, x])
                         own += personal.logs[row, place, t]
-                        scores[np.uint32(n), t, x] = own + abs(follows) * shared[turned, t]
+                        into.cells[table, t, x] += count * (own + abs(follows) * shared[turned, t])
 
 
 @inlined

@@ -29,6 +29,11 @@ class Tables:
         # Rows and columns of chances sum to 1, and skill takes one more degree of freedom.
         self._free_share = ((size - 1) ** 2 - 1) / (size * (size - 1))
 
+    def take_over(self, start: "Tables", rows: Ints) -> None:
+        """Copy the variance, and the tables into those `rows`."""
+        self.variance = start.variance
+        self.logs[rows] = self.factors.logs[rows] = start.logs
+
     def step(self, tally: Tally, expected: Floats, wrong: Floats) -> None:
         """Move towards the posterior, given the counts that factors of 1 would lead to.
 
@@ -66,6 +71,7 @@ class Habits:
         """The logs of the two factors together."""
         self.log_gains = np.zeros(len(annotators))
         """What those factors add to the log normaliser, at the annotator's skill."""
+        self._remembered = Tally.of_ballots(earlier)
         self.start_counting(self.following)
 
     @property
@@ -75,8 +81,20 @@ class Habits:
     def start_counting(self, following: Floats) -> None:
         """Forget this batch's counts, before they are found afresh."""
         self.following = following
-        self.personal_tally = Tally.of_ballots(self.earlier.copy())
+        self.personal_tally = Tally(*(sums.copy() for sums in self._remembered))
         self.crowd_tally = Tally.of_ballots(self._pooled(self.earlier))
+
+    def add(self, rows: Ints, personal: Tally, crowd: Tally) -> None:
+        """Add the tallies of some problems, of which the personal one is for distinct `rows`."""
+        for whole, part in zip(self.personal_tally, personal, strict=True):
+            whole[rows] += part
+        for whole, part in zip(self.crowd_tally, crowd, strict=True):
+            whole += part
+
+    def take_over(self, start: "Habits") -> None:
+        """Begin with the tables that were fitted to some of these problems."""
+        self.crowd.take_over(start.crowd, np.arange(1))
+        self.personal.take_over(start.personal, np.searchsorted(self.annotators, start.annotators))
 
     def refit(self, skills: Floats, prices: Floats) -> None:
         """Take one step of iterative scaling towards the tallies."""

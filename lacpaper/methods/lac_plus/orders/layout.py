@@ -4,6 +4,7 @@ from functools import cache, cached_property
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 from lacpaper.core.blocks import UNRANKED, Block
 from lacpaper.lattice.scores import Scores
@@ -26,6 +27,7 @@ class Layout:
         """(N,) rows of `Slips.prices_by_kind`."""
         self._find_tables(by_place & ~block.complete)
         self._find_shapes()
+        self._find_groups()
 
     @cached_property
     def on_gold(self) -> Bools:
@@ -42,17 +44,12 @@ class Layout:
         witnessed = company[block.owners] | self.on_gold | (self._leanings is not None)
         return witnessed & (block.lengths > 1)
 
-    @cached_property
-    def _leanings_by_table(self) -> Floats:
-        leanings = np.zeros((len(self._masks), self.block.size))
-        if self._leanings is not None:
-            leanings[self._starts[:-1]] = self._leanings
-        return leanings
-
     def prior_scores(self) -> Scores:
         """What gold and the items' leanings say of each order before any ballot is read."""
         count, size = self.block.items.shape
-        cells = np.einsum("t,ix->itx", normal_scores(size), self._leanings_by_table)
+        cells = np.zeros((len(self._masks), size, size))
+        if self._leanings is not None:
+            cells[self._starts[:-1]] = np.einsum("t,ix->itx", normal_scores(size), self._leanings)
         scores = Scores(cells, np.zeros((count, size, size)), self._masks, self._starts)
         if self._gold is not None:
             targets = sites.Targets(self._gold, np.arange(count), self._starts[:-1])
@@ -88,6 +85,14 @@ class Layout:
             _, examples, numbers = np.unique(as_bytes, return_index=True, return_inverse=True)
             self.shapes = np.vstack([self.shapes, sizes[examples]])
             self.shape_of[partial] = numbers + 1
+
+    def _find_groups(self) -> None:
+        """One annotator's ballots of one shape are a *group*, whose slips can be added up."""
+        keys = self.block.annotators * len(self.shapes) + self.shape_of
+        self.group_of, groups = pd.factorize(keys)
+        self.examples: Ints = np.empty(len(groups), int)
+        """A ballot of each group."""
+        self.examples[self.group_of] = np.arange(len(keys))
 
 
 @cache

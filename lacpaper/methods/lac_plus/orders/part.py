@@ -3,20 +3,26 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from lacpaper import lattice
 from lacpaper.core.blocks import Block
 from lacpaper.lattice.scores import Scores
 from lacpaper.lattice.tilted import Beam, Tilts, tilted_totals
 from lacpaper.methods.lac_plus.orders import constants, sites
-from lacpaper.methods.lac_plus.orders.habit_counts import Rankings, count_places, habit_scores
+from lacpaper.methods.lac_plus.orders.habit_counts import (
+    Destination,
+    Rankings,
+    Tally,
+    add_habits,
+    count_places,
+)
 from lacpaper.methods.lac_plus.orders.habits import Habits
 from lacpaper.methods.lac_plus.orders.layout import Layout
 from lacpaper.methods.lac_plus.orders.slips import Slips, Spending
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING, Skills
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.row_sums import grouped, sum_rows
 
 BY_DIRECTION = np.maximum([GRID, -GRID], 0)
 """(2, G) what each skill charges for a cost counted forwards, and for one counted backwards."""
@@ -33,6 +39,8 @@ class Part:
         self.layout = layout = Layout(block, brief)
         self.copies = skills.copies[rows] * layout.checked
         """(N,) what each ballot counts for as new evidence about its annotator."""
+        self._spent = block.counts * layout.strict * (layout.kinds == 0) * (self.copies > 0)
+        """(N,) what it counts for as evidence about the blend."""
         self.skills: Floats = np.zeros(len(block.counts))
         """(N,) the skill in each ballot's site."""
         self.abilities = np.zeros(len(block.counts))
@@ -47,12 +55,16 @@ class Part:
             who = np.searchsorted(habits.annotators, block.annotators)
             who[~block.complete] = -1
             copies = np.ones(len(who)) if brief.data.anonymous else block.counts
-            weights = copies * layout.checked, block.counts * layout.checked
+            weights = np.array([copies, block.counts]) * layout.checked
             self._rankings = Rankings(block.starts, block.positions, who, *weights)
+            # Tallies are for this part's people alone, and for ballots that no earlier batch had.
+            new, local = self.copies > 0, np.full(len(who), -1)
+            local[block.complete], self._people = pd.factorize(who[block.complete])
+            self._tallied = Rankings(block.starts, block.positions, local, *(weights * new))
 
     def expect(self, slips: Slips) -> float:
         """Find the posteriors and every ballot's slips. Returns how many items changed position."""
-        self.scores, _ = self._scores(slips)
+        self.scores = self._scores(slips)
         self.found = found = lattice.pruned_marginals(self.scores, constants.PRUNING)
         self.slips = sites.expected_slips(self.layout.targets, self.scores.masks, *found[1:])
         positions = found.positions
@@ -68,9 +80,30 @@ class Part:
         self.exact = exact
         self.likelihoods = -slips.log_z_of(self.layout.shapes)[self.layout.shape_of[exact]]
         if len(exact):
-            for piece, cavities in self._cavities(exact, slips, *self._scores(slips)):
+            for piece, cavities in self._cavities(exact, slips, self.scores, self._by_habit()):
                 beam = self._beam(exact[piece], constants.SKILL_PRUNING)
                 self.likelihoods[piece] += self._log_means(exact[piece], slips, cavities, beam)
+
+    def evidence(self, slips: Slips, copies: Floats) -> list[tuple[Ints, Floats]]:
+        """Annotators, and (n, G) log likelihoods of their skills from (N,) `copies` of ballots."""
+        who, examples, rest = self.block.annotators, self.layout.examples, copies.copy()
+        found: list[tuple[Ints, Floats]] = [
+            (who[self.exact], self.likelihoods * copies[self.exact, None])
+        ]
+        rest[self.exact] = 0
+        if rest.any():
+            found.append((who[examples], self.tangents(slips, examples, *self._summed(rest))))
+        return found
+
+    def tangents(self, slips: Slips, examples: Ints, ballots: Floats, made: Floats) -> Floats:
+        """(n, G) expected log likelihoods, of `ballots` like the `examples` with (n, 4) slips."""
+        log_z = slips.log_z_of(self.layout.shapes)[self.layout.shape_of[examples]]
+        return -self._priced(slips, examples, made) @ BY_DIRECTION - ballots[:, None] * log_z
+
+    def doubt(self) -> Floats:
+        """(N,) the chance that two draws from the ballot's posterior disagree about a position."""
+        agreement = np.einsum("itx,itx->i", self.positions, self.positions) / self.block.size
+        return (1 - agreement)[self.block.owners] * self.layout.checked
 
     def own_evidence(self) -> Floats:
         """(n, G) what one copy of each `exact` ballot has added to its annotator's evidence."""
@@ -78,7 +111,7 @@ class Part:
 
     def predictions(self, slips: Slips) -> Floats:
         """(N, G) the log probability of each ballot at each skill, given all the other ballots."""
-        scores, by_habit = self._scores(slips)
+        scores, by_habit = self._scores(slips), self._by_habit()
         every, complete = np.arange(len(self.skills)), self.block.complete
         found = -slips.log_z_of(self.layout.shapes)[self.layout.shape_of]
         if self.habits is not None and by_habit is not None:
@@ -96,51 +129,58 @@ class Part:
 
     def costs(self, slips: Slips, chosen: Ints | slice) -> Floats:
         """(n, 2) the expected cost of each ballot, read forwards and backwards."""
-        prices, made = slips.prices_by_kind.take(self.layout.kinds[chosen], 0), self.slips[chosen]
+        return self._priced(slips, chosen, self.slips[chosen])
+
+    def spending(self, skills: Floats) -> Spending:
+        """The slips of the new, strict ballots, given (J,) skills."""
+        examples, (ballots, made) = self.layout.examples, self._summed(self._spent)
+        theirs = skills[self.block.annotators[examples]]
+        made = np.where(theirs[:, None] < 0, made[:, 2:], made[:, :2])
+        return Spending(self.block.lengths[examples], abs(theirs), ballots, made)
+
+    def count_habits(self) -> tuple[Ints, Tally, Tally] | None:
+        """What there is for `Habits.add`, if anything."""
+        if self.habits is None:
+            return None
+        # The tables lag behind the tallies, and so must what is taken out of them again.
+        before = self.positions if self._counted is None else self._counted
+        self._counted = before + constants.HABIT_STEP * (self.positions - before)
+        following = self.habits.following[self._people]
+        return self._people, *count_places(self._tallied, following, self.positions)
+
+    def _summed(self, weights: Floats) -> tuple[Floats, Floats]:
+        """For each group of the layout, the sum of (N,) weights and of the four weighted slips."""
+        totals = np.zeros((len(self.layout.examples), 5))
+        sites.summed_slips(self.slips, weights, self.layout.group_of, totals)
+        return totals[:, 0], totals[:, 1:]
+
+    def _priced(self, slips: Slips, ballots: Ints | slice, made: Floats) -> Floats:
+        prices = slips.prices_by_kind.take(self.layout.kinds[ballots], 0)
         return made[:, ::2] * prices[:, :1] + made[:, 1::2] * prices[:, 1:]
 
-    def spending(self, skills: Floats) -> Iterator[Spending]:
-        """The slips of the new, strict ballots of each length, given (J,) skills."""
-        block, (people, who) = self.block, self.block.crowd
-        ballots = block.counts * self.layout.strict * (self.copies > 0)
-        for length in np.flatnonzero(
-            np.bincount(block.lengths, ballots * (self.layout.kinds == 0))
-        ):
-            these = ballots * (block.lengths == length)
-            made = grouped(these[:, None] * self.slips, who, len(people))
-            made = np.where(skills[people, None] < 0, made[:, 2:], made[:, :2])
-            counts = np.bincount(who, these).astype(float)
-            yield Spending(int(length), abs(skills[people]), counts, made)
-
-    def count_habits(self) -> None:
-        """Add the ballots to the tallies, but for those that an earlier batch has put there."""
-        if self.habits is not None:
-            # The tables lag behind the tallies, and so must what is taken out of them again.
-            before = self.positions if self._counted is None else self._counted
-            self._counted = before + constants.HABIT_STEP * (self.positions - before)
-            new = self.copies > 0
-            rankings = self._rankings._replace(
-                copies=self._rankings.copies * new, counts=self._rankings.counts * new
-            )
-            tallies = self.habits.personal_tally, self.habits.crowd_tally
-            count_places(rankings, self.habits.following, self.positions, *tallies)
-
-    def _scores(self, slips: Slips) -> tuple[Scores, Floats | None]:
-        """The log posteriors, and (N, R, R) each ballot's part in them from habits."""
+    def _scores(self, slips: Slips) -> Scores:
+        """The log posteriors."""
         block, scores = self.block, self.layout.prior_scores()
-        prices = slips.prices_by_kind.take(self.layout.kinds, 0) * block.counts[:, None]
-        sites.add_sites(self.layout.targets, self.skills, prices, scores)
+        prices = slips.prices_by_kind.take(self.layout.kinds, 0)
+        sites.add_sites(self.layout.targets, self.skills * block.counts, prices, scores)
+        self._add_habits(Destination(scores.cells, self.layout.targets.tables, block.counts))
+        return scores
+
+    def _by_habit(self) -> Floats | None:
+        """(N, R, R) each ballot's part in the scores from habits."""
         if self.habits is None or not self.habits.exist:
-            return scores, None
-        counted = np.zeros_like(scores.pairs) if self._counted is None else self._counted
-        factors = self.habits.personal.factors, self.habits.crowd.factors
-        by_habit = habit_scores(self._rankings, self.habits.following, counted, *factors)
-        rows = by_habit.reshape(len(by_habit), -1)
-        if (block.counts != 1).any():
-            rows = rows * block.counts[:, None]
-        cells = scores.cells.reshape(len(scores.cells), -1)
-        sum_rows(rows, np.arange(len(rows)), self.layout.targets.tables, cells)
-        return scores, by_habit
+            return None
+        count, size = self.block.positions.shape
+        cells = np.zeros((count, size, size))
+        self._add_habits(Destination(cells, np.arange(count), np.ones(count)))
+        return cells
+
+    def _add_habits(self, into: Destination) -> None:
+        if self.habits is not None and self.habits.exist:
+            size, counted = self.block.size, self._counted
+            counted = np.zeros((len(self.block), size, size)) if counted is None else counted
+            factors = self.habits.personal.factors, self.habits.crowd.factors
+            add_habits(self._rankings, self.habits.following, counted, factors, into)
 
     def _cavities(
         self, ballots: Ints, slips: Slips, scores: Scores, by_habit: Floats | None

@@ -77,6 +77,16 @@ def add_sites(targets: Targets, skills: Floats, prices: Floats, scores: Scores) 
 
 
 @kernel
+def summed_slips(slips: Floats, weights: Floats, groups: Ints, totals: Floats) -> None:
+    """Add each ballot's weight and its four weighted slips to its group's row of `totals`."""
+    for n in range(len(groups)):
+        group = np.uint32(groups[n])
+        totals[group, 0] += weights[n]
+        for kind in range(4):
+            totals[group, 1 + kind] += weights[n] * slips[n, kind]
+
+
+@kernel
 def expected_slips(targets: Targets, masks: Ints, positions: Floats, ahead: Floats) -> Floats:
     """(n, 4) items misplaced and pairs reversed, with the ballot read forwards, then backwards."""
     places, problems, tables = targets

@@ -5,6 +5,7 @@ reversed pairs, judged by the true order of the items that it ranks. With ties, 
 defined, so for m items M is replaced by 4 K / m, which is its average on a ballot made at random.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -22,15 +23,20 @@ _PER_BLEND = np.array([constants.MISPLACED_PRICE, -constants.REVERSED_PRICE])
 
 
 class Spending(NamedTuple):
-    """The strict ballots of one length, summed for each of n annotators."""
+    """Strict ballots, summed in n groups, each of one annotator and one length."""
 
-    size: int
+    lengths: Ints
+    """(n,)"""
     skills: Floats
     """(n,) without their signs."""
     ballots: Floats
     """(n,)"""
     slips: Floats
     """(n, 2) expected items misplaced and pairs reversed, in the annotator's own direction."""
+
+    @classmethod
+    def join(cls, parts: Iterable["Spending"]) -> "Spending":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,17 +87,19 @@ class Slips:
         """The skill that has each ability."""
         return np.sign(abilities) * np.interp(abs(abilities), self._taus[size], LEVELS)
 
-    def refitted(self, spending: list[Spending], prior: "Slips") -> "Slips":
+    def refitted(self, spending: Spending, prior: "Slips") -> "Slips":
         """One step of Fisher scoring for the blend.
 
         Raising both prices is the same as raising everybody's skill, which is fitted elsewhere. So
         the step is taken along with the best change of scale, and that change is dropped.
         """
-        slope, information = np.zeros(2), np.zeros((2, 2))
-        for size, skills, ballots, slips in spending:
-            moments = np.array([np.interp(skills, LEVELS, row) for row in self._moments[:, size]])
-            slope += moments[:2] @ (skills * ballots) - skills @ slips
-            information += (moments[2:] @ (skills**2 * ballots))[[[0, 1], [1, 2]]]
+        lengths, skills, ballots, slips = spending
+        level = np.interp(skills, LEVELS, np.arange(len(LEVELS)))
+        below = np.minimum(level.astype(int), len(LEVELS) - 2)
+        low, high = self._moments[:, lengths, below], self._moments[:, lengths, below + 1]
+        moments = low + (level - below) * (high - low)
+        slope = moments[:2] @ (skills * ballots) - skills @ slips
+        information = (moments[2:] @ (skills**2 * ballots))[[[0, 1], [1, 2]]]
         along = information @ self.prices
         direction = _PER_BLEND - self.prices * (along @ _PER_BLEND) / (along @ self.prices + 1e-12)
         precision = prior.precision + max(direction @ information @ direction, 0)
