@@ -62,14 +62,14 @@ def _choose_greedily(
         for t in range(size - 1):
             best, choice = -np.inf, t
             for place in range(t, size):
-                x = np.uint32(guides[i, place])
-                gain = cells[i, t, x] - later[t + 1, x] - losses[x]
+                slot = np.uint32(guides[i, place])
+                gain = cells[i, t, slot] - later[t + 1, slot] - losses[slot]
                 if gain > best:
                     best, choice = gain, place
-            y = np.uint32(guides[i, choice])
-            guides[i, choice], guides[i, t] = guides[i, t], y
+            slot = np.uint32(guides[i, choice])
+            guides[i, choice], guides[i, t] = guides[i, t], slot
             for x in range(size if len(pairs) else np.uint32(0)):
-                losses[x] -= max(pairs[i, y, x] - pairs[i, x, y], 0.0)
+                losses[x] -= max(pairs[i, slot, x] - pairs[i, x, slot], 0.0)
 
 
 @inner_kernel

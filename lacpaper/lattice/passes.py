@@ -148,7 +148,7 @@ def _forward(packed: Packed, group: int, floor: Vector, best_only: bool, queue: 
             hope *= load(hopes, (t, x))
         here = where_above(hope, floor, here, zero)
         store(weights, row, here)
-        left, kept[row] = free if any_above(here, zero) else 0, 0
+        left, kept[row] = free * any_above(here, zero), 0
         while left:
             x, left = lowest(left), left & (left - 1)
             weight, following = _through(packed, group, here, (t, x, free), floor), free ^ (1 << x)

@@ -169,7 +169,7 @@ def _walk(
 
 
 @inlined
-def _split(lane: int) -> tuple[int, int]:
+def _split(lane: int) -> tuple[np.uint32, np.uint32]:
     """Which vector, and which of its lanes."""
     return np.uint32(lane // WIDTH), np.uint32(lane % WIDTH)
 

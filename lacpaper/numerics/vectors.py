@@ -124,8 +124,8 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if (array.dtype, array.layout) != (types.float64, "C"):
         raise TypeError(f"Vectors need a C-ordered array of floats, not {array}.")
     given = [(values[1], index)]
-    if isinstance(index, types.BaseTuple):
-        given = list(zip(cgutils.unpack_tuple(builder, values[1]), index, strict=True))
+    if isinstance(index, types.Tuple | types.UniTuple):
+        given = list(zip(cgutils.unpack_tuple(builder, values[1]), index.types, strict=True))
     indices = [context.cast(builder, value, kind, types.intp) for value, kind in given]
     indices.append(context.get_constant(types.intp, 0))
     held = context.make_array(array)(context, builder, values[0])

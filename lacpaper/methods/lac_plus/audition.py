@@ -46,7 +46,7 @@ def fit_mixture(brief: Brief) -> Mixture:
         leads = np.bincount(trial.data.problems, scores[0] - scores[1])
         # A fit that is still moving can be out by about that much on every pair of neighbours.
         lead = leads.sum() - gaps * (_unrest(orders) - _unrest(worths))
-        weight = orders_weight(lead, shortfall)
+        weight = orders_weight(lead, float(shortfall))
         negligible = min(weight, 1 - weight) < constants.NEGLIGIBLE_WEIGHT
         noise = constants.DECISIVE_ERRORS * leads.std() * len(leads) ** 0.5 + gaps * trial.tol
         if negligible and not -noise < lead < shortfall + noise:
