@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from lacpaper.experiments.agreement import (
     with_known_answers,
 )
 from lacpaper.methods.lac_plus.trust import screen
+from lacpaper.metrics import score
 
 SEED = 2100
 EXTRAS = {
@@ -146,6 +148,30 @@ def llmbar() -> pd.DataFrame:
     return pd.DataFrame(rows | {"majority": {"Orders right": majority}}).T
 
 
+def panels(once: bool) -> pd.DataFrame:
+    """Points over Borda's count on each panel of llmbar's judges, and subset, that has two camps.
+
+    `once` keeps one of each judge's two verdicts, at random.
+    """
+    data, rows = datasets.llmbar(), []
+    frame, judges = data.frame, data.frame["annotator"].unique()
+    if once:
+        ballots = frame.sample(frac=1, random_state=SEED).drop_duplicates(["problem", "annotator"])
+        frame = frame[frame["ballot"].isin(ballots["ballot"])]
+    subsets = [frame, *(part for _, part in frame.groupby(frame["problem"].map(data.domains)))]
+    for votes, size in product(subsets, (4, 5, 6)):
+        truth = data.truth[data.truth["problem"].isin(votes["problem"])]
+        for panel in combinations(judges, size):
+            own = votes[votes["annotator"].isin(panel)]
+            if any(group.kind == "camp" for group in screen(encode(own)).groups):
+                ours, borda = aggregate(own), aggregate(own, "borda")
+                lead = score(ours.rankings, truth)["exact"] - score(borda.rankings, truth)["exact"]
+                weight = ours.params.get("camp_weight")
+                kind = "even camps" if weight == 0.5 else "larger camp" if weight else "votes alike"
+                rows.append({"kind": kind, "lead": 100 * lead})
+    return pd.DataFrame(rows).groupby("kind")["lead"].agg(["count", "mean", "min", "max"])
+
+
 def sprank(domains: tuple[str, ...] = ("countries", "paintings")) -> pd.DataFrame:
     """Right and sure with no gold, and on the rest with gold on a random third of the problems."""
     data = datasets.sprank()
@@ -178,6 +204,7 @@ PARTS: dict[str, Callable[[], pd.DataFrame | pd.Series]] = {
     "either-camp": either_camp,
     "elections": elections,
     "llmbar": llmbar,
+    "panels": lambda: pd.concat({"twice": panels(False), "once": panels(True)}),
     "sprank": sprank,
     "speed": lambda: pd.Series({name: milliseconds(size) for name, size in SIZES.items()}),
 }

@@ -288,6 +288,11 @@ show(
 # Of the two camps' orders it returns the one with fewer pairs expected to be wrong, which is nearly
 # always the larger camp's. More problems make each camp's opinion clearer, but they do not change
 # $w$. With even camps $w = 1/2$, so whatever they dispute is a toss-up.
+#
+# There is a second clue if people were asked some questions twice. Somebody who contradicts
+# themselves is wrong at least once, whichever camp is right. Agreement with oneself is called
+# **test-retest reliability**. If the smaller camp has clearly more of it, the two clues conflict.
+# LAC+ then believes neither camp, and counts every vote alike.
 
 # %%
 fits = {
@@ -524,7 +529,9 @@ say(f"""With {max(KNOWN)} known answers out of {len(votes)}, LAC+ gets {most["Or
 # An election has no truth to be skilled at. And even if it had, one ballot could not tell a
 # careless voter from one who thinks differently. So when many people cast one ballot each, LAC+
 # weighs them alike, and only describes the camps. It does the same for the camps of a survey, where
-# each question has at least as many voters as there are questions.
+# each question has at least as many voters as there are questions. A small panel that ranks a long
+# list is different. When 7 people each rank 20 items, a ballot is 19 choices, so more is known of
+# each person than of each choice. LAC+ weighs such a panel by skill, unless it forms camps.
 
 # %%
 apa = datasets.apa().frame

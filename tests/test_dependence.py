@@ -228,6 +228,20 @@ def test_camps_in_a_poll_need_more_than_random_ballots():
         assert found(crowd(problems=1, annotators=100, spammers=100, seed=seed).frame) == []
 
 
+def test_a_few_long_ballots_are_weighed_unless_they_form_camps():
+    def counted(people, items):
+        return screen(encode(crowd(problems=1, annotators=people, items=items).frame)).as_votes
+
+    assert not counted(7, 20) and not counted(7, 9)
+    assert counted(7, 8) and counted(30, 20)
+    one, near = "abcdefghijklmnopqrst", ["bacdefghijklmnopqrst", "abcdefghijklmnopqrts"]
+    divided = poll([one, *near, one[::-1], near[0][::-1], near[1][::-1]], [2, 1, 1, 1, 1, 1])
+    assert screen(encode(divided)).as_votes
+    top_three = crowd(problems=1, annotators=7, items=20).frame
+    top_three["rank"] = top_three["rank"].where(top_three["rank"] <= 3)
+    assert screen(encode(top_three, top_k=True)).as_votes
+
+
 def test_a_block_is_an_order_with_too_few_neighbours():
     honest, counts = ["abcde", "bacde", "acbde", "abdce", "abced"], [5, 4, 3, 3, 3]
     assert found(poll([*honest, "edabc"], [*counts, 10])) == [("block", list(range(18, 28)))]

@@ -15,6 +15,7 @@ from lacpaper.encoding import encode
 from lacpaper.experiments.agreement import agreements, disputed_pairs
 from lacpaper.methods.lac_plus.dependence.opinions import Opinion
 from lacpaper.methods.lac_plus.dependence.packing import voices_of
+from lacpaper.methods.lac_plus.dependence.steadiness import own_agreements
 from lacpaper.methods.lac_plus.dependence.voices import tau
 from lacpaper.methods.lac_plus.known.regression import plackett_luce
 from lacpaper.methods.lac_plus.trust import screen
@@ -31,9 +32,9 @@ def at_angles(degrees, problems=300):
     return voting_on(rng.normal(size=(problems, 4, 2)) @ [np.cos(angles), np.sin(angles)], rng)
 
 
-def voting_on(opinions, rng):
+def voting_on(opinions, rng, noise=0.5):
     """Noisy rankings, from a worth for each problem, item and person."""
-    seen = opinions + rng.normal(size=opinions.shape) / 2
+    seen = opinions + noise * rng.normal(size=opinions.shape)
     cells = pd.MultiIndex.from_product(
         map(range, seen.shape), names=["problem", "item", "annotator"]
     )
@@ -57,6 +58,9 @@ def test_six_against_four_is_a_mixture_of_what_each_would_answer():
     assert result.problems["confidence"].mean() == pytest.approx(
         weight * alone[0].problems["confidence"].mean(), abs=0.03
     )
+    pairs = result.pairs()
+    doubt = (1 - pairs["probability"]).groupby(pairs["problem"]).sum()
+    np.testing.assert_allclose(result.problems["doubt"], doubt, atol=1e-6)
     duels = frame[["problem"]].drop_duplicates().assign(left="A", right="B")
     for person, own in zip((0, 9), alone, strict=True):
         theirs = duels.assign(annotator=person)
@@ -94,6 +98,45 @@ def test_copies_do_not_make_a_camp_the_larger():
     screening = screen(encode(pd.concat([frame, *copies])))
     assert sorted(screening.groups[-1].members) == [10, 11, 12]
     assert screening.division.voices.tolist() == [5, 6] and screening.division.weight < 0.5
+
+
+def asked_twice(noises, camps):
+    """Each person ranks each problem twice. They have a view of their own, and this much noise."""
+    rng, noises = np.random.default_rng(0), np.array(noises)
+    views = rng.normal(size=(150, 4, 2))[:, :, camps]
+    views += 0.5 * rng.normal(size=views.shape)
+    frames = [voting_on(views, rng, noises).assign(ballot=turn) for turn in (0, 1)]
+    return pd.concat(frames)
+
+
+@pytest.mark.parametrize(
+    ("noises", "camps", "believed"),
+    [
+        ([0.7, 0.7, 0.7, 0.3, 0.3], [0, 0, 0, 1, 1], False),
+        ([0.3, 0.3, 0.3, 0.7, 0.7], [0, 0, 0, 1, 1], True),
+        ([0.5, 0.5, 0.5, 0.5, 0.5], [0, 0, 0, 1, 1], True),
+        ([0.7, 0.7, 0.3, 0.3], [0, 0, 1, 1], True),
+    ],
+)
+def test_the_larger_camp_is_not_believed_over_a_steadier_one(noises, camps, believed):
+    screening = screen(encode(asked_twice(noises, camps)))
+    assert [group.kind for group in screening.groups] == ["camp"] * 2
+    assert (screening.division is not None) == believed != screening.as_votes
+
+
+def test_agreement_with_oneself_is_a_count_of_pairs():
+    cast = {"ann": ["abc", "abc", "acb"], "bob": ["abc", "cba"], "cy": ["bac"]}
+    rows = [
+        (0, name, turn, item, rank)
+        for name, orders in cast.items()
+        for turn, order in enumerate(orders)
+        for rank, item in enumerate(order)
+    ]
+    data = encode(pd.DataFrame(rows, columns=["problem", "annotator", "ballot", "item", "rank"]))
+    people, taus = own_agreements(data, voices_of(data)[1])
+    assert dict(zip(data.annotator_ids[people], taus, strict=True)) == pytest.approx(
+        {"ann": (1 + 1 / 3 + 1 / 3) / 3, "bob": -1}
+    )
 
 
 def test_one_known_answer_does_not_overturn_the_larger_camp_and_several_do():

@@ -21,6 +21,7 @@ from lacpaper.methods.lac_plus.dependence.idlers import find_idlers
 from lacpaper.methods.lac_plus.dependence.links import links_of, only_chance
 from lacpaper.methods.lac_plus.dependence.naming import with_groups
 from lacpaper.methods.lac_plus.dependence.packing import voices_of
+from lacpaper.methods.lac_plus.dependence.steadiness import smaller_is_steadier
 from lacpaper.methods.lac_plus.dependence.voices import Voices, tau
 from lacpaper.methods.lac_plus.known import Model, camp_weight, constants, with_gold
 from lacpaper.numerics.arrays import Ints
@@ -79,7 +80,8 @@ def screen(data: Ballots, known_crowd: bool = False) -> Screening:
     """Find who is not independent. A `known_crowd` has a record, which tells who is backwards."""
     if poll.is_poll(data) and not known_crowd:
         groups = find_factions(data)
-        return Screening(data, groups, as_votes=True, mirrored=_mirror_images(groups))
+        if groups or not poll.is_panel(data):
+            return Screening(data, groups, as_votes=True, mirrored=_mirror_images(groups))
     if data.anonymous:
         return Screening(data, [])
     idlers = find_idlers(data)
@@ -89,6 +91,8 @@ def screen(data: Ballots, known_crowd: bool = False) -> Screening:
     mirrored = _mirror_images(camps)
     if camps and not (known_crowd and mirrored):
         division = None if poll.is_survey(heard) else opinions.divide(voices, camps)
+        if division is not None and smaller_is_steadier(heard, questions, camps, division.weight):
+            division = None
         if division is None:
             return Screening(heard, idlers + camps, as_votes=True, mirrored=mirrored)
         heard = hearing.with_one_voice(heard, division.copiers, questions)

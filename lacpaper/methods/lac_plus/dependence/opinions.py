@@ -4,12 +4,13 @@ Pooled votes would give a blend that neither camp holds. So the model of skill i
 camp alone, and the two posteriors are mixed. Each person is in the camp that is right with an
 unknown chance, which is uniform from a half to 1. The posterior that a camp of m is right, against
 one of n, is then P(Beta(m + 1, n + 1) > 1/2). That is also the chance that it is the larger camp
-among all the people that these were drawn from.
+among all the people that these were drawn from. Size is a weak clue, so trust.py believes neither
+camp if the smaller is the steadier.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from scipy.special import betainc, ndtri
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Duels, Fit
 from lacpaper.methods.lac_plus.dependence import constants
-from lacpaper.methods.lac_plus.dependence.beliefs import Beliefs, expected_wrong, with_beliefs
+from lacpaper.methods.lac_plus.dependence.beliefs import expected_wrong
 from lacpaper.methods.lac_plus.dependence.camps import affinities, correlation_of, find_camps
 from lacpaper.methods.lac_plus.dependence.copiers import find_copiers
 from lacpaper.methods.lac_plus.dependence.group import Group
@@ -26,6 +27,8 @@ from lacpaper.methods.lac_plus.dependence.links import links_of
 from lacpaper.methods.lac_plus.dependence.voices import TRIALS, Voices
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.orders import Orders
+
+Tables = Callable[[], list[Floats]]
 
 
 class Division(NamedTuple):
@@ -82,22 +85,19 @@ def mixed(data: Ballots, fits: Sequence[Fit], division: Division, weight: float)
     """One fit from those of the two camps, given the chance that the first is right."""
     one, other = fits
     first = division.sides == 0
-    pairs = [fit.pair_probabilities() for fit in fits if fit.pair_probabilities]
-    places = [cache(fit.position_probabilities) for fit in fits if fit.position_probabilities]
+    verdicts = [_verdicts(data, fit, fits) for fit in fits]
+    orders, confidence, doubt = zip(
+        *(
+            _chosen(*candidates, weight * mine + (1 - weight) * theirs)
+            for *candidates, mine, theirs in zip(one.orders, other.orders, *verdicts, strict=True)
+        ),
+        strict=True,
+    )
+    columns = {"confidence": data.per_problem([*confidence]), "doubt": data.per_problem([*doubt])}
 
-    def positions(number: int) -> Floats:
-        return weight * places[0]()[number] + (1 - weight) * places[1]()[number]
-
-    beliefs = []
-    for number, lists in enumerate(data.lists):
-        opinions = [
-            Opinion(
-                fit.orders[number], fit.problem_columns["confidence"][lists.problems], table[number]
-            )
-            for fit, table in zip(fits, pairs, strict=True)
-        ]
-        orders, confidence, chances = _mixed_opinion(opinions, weight)
-        beliefs.append(Beliefs(orders, confidence, chances.copy, partial(positions, number)))
+    def mixture(mine: Tables | None, theirs: Tables | None) -> list[Floats]:
+        assert mine is not None and theirs is not None
+        return [weight * a + (1 - weight) * b for a, b in zip(mine(), theirs(), strict=True)]
 
     def predict(duels: Duels) -> Floats:
         assert one.predict is not None and other.predict is not None
@@ -107,7 +107,13 @@ def mixed(data: Ballots, fits: Sequence[Fit], division: Division, weight: float)
         return share * one.predict(duels) + (1 - share) * other.predict(duels)
 
     return replace(
-        with_beliefs(data, one, beliefs),
+        one,
+        orders=list(orders),
+        problem_columns=one.problem_columns | columns,
+        pair_probabilities=partial(mixture, one.pair_probabilities, other.pair_probabilities),
+        position_probabilities=partial(
+            mixture, one.position_probabilities, other.position_probabilities
+        ),
         annotator_columns=_annotator_columns(fits, division, weight),
         params=one.params | {"skill": one.params["skill"].where(first, other.params["skill"])},
         converged=one.converged and other.converged,
@@ -154,13 +160,25 @@ class Opinion(NamedTuple):
         return np.where((slots == self.orders.slots).all(axis=1), self.confidence, another)
 
 
-def _mixed_opinion(opinions: Sequence[Opinion], weight: float) -> Opinion:
-    """Of the two camps' orders, take the one with fewer pairs expected to be wrong."""
-    one, other = opinions
-    pairs = weight * one.pairs + (1 - weight) * other.pairs
-    lead = (expected_wrong(pairs, other.orders) - expected_wrong(pairs, one.orders)).round(9)
-    slots = np.where(lead[:, None] >= 0, one.orders.slots, other.orders.slots)
-    level = (lead == 0) & (one.orders.slots != other.orders.slots).any(axis=1)
-    tied = np.where(lead >= 0, one.orders.tied, other.orders.tied) | level
-    confidence = weight * one.chance_of(slots) + (1 - weight) * other.chance_of(slots)
-    return Opinion(Orders(slots, tied), confidence, pairs)
+def _verdicts(data: Ballots, fit: Fit, candidates: Sequence[Fit]) -> list[Floats]:
+    """For each of `data.lists`, (2, 2, I): of each candidate's orders, the pairs that `fit` expects
+    to be wrong and the chance that it gives them. Its tables of pairs are not kept."""
+    assert fit.pair_probabilities is not None
+    verdicts, confidence = [], fit.problem_columns["confidence"]
+    for number, pairs in enumerate(fit.pair_probabilities()):
+        opinion = Opinion(fit.orders[number], confidence[data.lists[number].problems], pairs)
+        offered = [candidate.orders[number] for candidate in candidates]
+        verdicts.append(
+            np.array([(expected_wrong(pairs, o), opinion.chance_of(o.slots)) for o in offered])
+        )
+    return verdicts
+
+
+def _chosen(one: Orders, other: Orders, verdicts: Floats) -> tuple[Orders, Floats, Floats]:
+    """Of the two camps' orders, that with fewer pairs expected to be wrong, with its confidence and
+    doubt."""
+    lead = (verdicts[1, 0] - verdicts[0, 0]).round(9)
+    slots = np.where(lead[:, None] >= 0, one.slots, other.slots)
+    level = (lead == 0) & (one.slots != other.slots).any(axis=1)
+    doubt, confidence = np.where(lead >= 0, *verdicts)
+    return Orders(slots, np.where(lead >= 0, one.tied, other.tied) | level), confidence, doubt

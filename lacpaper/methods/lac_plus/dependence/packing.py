@@ -19,17 +19,23 @@ _BALLOT = np.dtype([("person", np.int64), ("ahead", np.int64), ("stated", np.int
 def voices_of(data: Ballots) -> tuple[Voices, Ints]:
     """The voices, and (N,) the question of each ballot."""
     count = len(data.problems)
-    keys, ballots = np.empty(count, np.int64), np.empty(count, _BALLOT)
-    marks = data.offsets, data.slots, data.positions
-    subsets, used = _pack(*marks, data.problems, data.annotators, data.sizes, keys, ballots)
-    questions = _questions(data, keys if subsets else None)
+    ballots, n_pairs, keys = packed(data)
+    questions = _questions(data, keys)
     starts, order = offsets_of(np.bincount(questions)), np.empty(count, np.uint32)
     _deal(questions, starts[:-1].copy(), order)
-    n_pairs = int(used).bit_length()
-    voices = np.empty(count, np.uint32), np.empty(count, np.int64), keys  # Its room is free now.
+    voices = np.empty(count, np.uint32), *np.empty((2, count), np.int64)
     _gather(ballots, data.counts, order, n_pairs, starts, voices)
     filled = (column[: starts[-1]] for column in voices)
     return Voices(data.n_annotators, n_pairs, starts, *filled), questions
+
+
+def packed(data: Ballots) -> tuple[Any, int, Ints | None]:
+    """(N,) each ballot's person and bits, how many bits are in use, and (N,) a key for its items
+    unless every question is a whole problem."""
+    keys, ballots = np.empty(len(data.problems), np.int64), np.empty(len(data.problems), _BALLOT)
+    marks = data.offsets, data.slots, data.positions
+    subsets, used = _pack(*marks, data.problems, data.annotators, data.sizes, keys, ballots)
+    return ballots, int(used).bit_length(), keys if subsets else None
 
 
 def _questions(data: Ballots, keys: Ints | None) -> Ints:

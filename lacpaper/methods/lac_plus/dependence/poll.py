@@ -49,11 +49,21 @@ def can_count(data: Ballots) -> bool:
 
 
 def is_poll(data: Ballots) -> bool:
-    """Whether many people cast one ballot each on a few questions, which says nothing of skill."""
+    """Whether many people cast one ballot each on a few questions."""
     if len(data.problems) > data.n_annotators or np.bincount(data.annotators).max() > 1:
         return False
     voters = _voters(data)
     return voters.min() >= max(constants.POLL_VOTERS, len(voters)) and can_count(data)
+
+
+def is_panel(data: Ballots) -> bool:
+    """Whether each ballot of a poll holds more choices than its question has voters.
+
+    A short ballot says nothing of skill. But here more is known of each person than of each choice,
+    so it is worth weighing them. A ranking of L items is L - 1 choices.
+    """
+    named = data.lengths if data.unnamed is None else data.lengths - (data.unnamed - 1).clip(0)
+    return bool(np.average(named - 1, weights=data.counts) > _voters(data).mean())
 
 
 def is_survey(data: Ballots) -> bool:
