@@ -3,8 +3,10 @@
 WORTH_VARIANCE = 2.0
 """Prior: the variance of worths, against 1 for the noise. A usual annotator then orders a pair
 rightly four times in five. Where items recur, it is split evenly between item and problem."""
-VIEW_VARIANCE = 0.1
+VIEW_VARIANCE = 0.5
 """Prior: the variance of a person's own view of an item, which all their ballots on it share."""
+IMAGINED_CROWD_VIEWS = 0.5
+"""Prior: how many observations that counts for. It is few, as real crowds range from 0.1 to 7."""
 IMAGINED_VIEWS = 4
 """Prior: how many observations the crowd's variance of views counts for in each person's own."""
 BIAS_VARIANCE = 0.05
@@ -14,7 +16,7 @@ MARGIN_VARIANCE = 0.5
 CROWD_VARIANCE = 1.0
 """Prior: the variance of the crowd's mean liking for the first shown, and of its log margin."""
 IMAGINED_DRAWS = 2
-"""Prior: how many observations each of the variances that are learnt counts for."""
+"""Prior: how many observations each of the other variances that are learnt counts for."""
 CLOSENESS = 0.999
 """Prior: how closely a worth follows those of the items that it met, if only near rivals meet."""
 CLOSENESS_ERRORS = 3

@@ -51,9 +51,10 @@ class Level:
         squares = (self.force * variance) ** 2 * (self.telling > 0)
         return squares, self.telling * variance * self.inside / (1 + self.outside * self.inside)
 
-    def learn(self, squares: Floats, freedom: Floats) -> None:
+    def learn(
+        self, squares: Floats, freedom: Floats, imagined: float = constants.IMAGINED_DRAWS
+    ) -> None:
         """Refit the variance by MacKay's update: squares over degrees of freedom."""
-        imagined = constants.IMAGINED_DRAWS
         total = squares.sum() + imagined * self.usual_variance
         self.variance = float(total / (freedom.sum() + imagined))
 

@@ -31,7 +31,7 @@ class Views:
         squares, freedom = (sums(self._owners, x, count)[:count] for x in level.deviations())
         # A person tells of the crowd no more than the crowd tells of them, and an outlier less.
         weights = imagined / (freedom + imagined) * level.variance / self.variances
-        level.learn(weights * squares, weights * freedom)
+        level.learn(weights * squares, weights * freedom, constants.IMAGINED_CROWD_VIEWS)
         self.variances = (squares + imagined * level.variance) / (freedom + imagined)
         level.free = np.append(self.variances / level.variance, 0)[self._owners]  # Gold has none.
 
