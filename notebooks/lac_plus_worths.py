@@ -407,7 +407,8 @@ say(f"```python\n{getsource(worths_twin.fit_worths)}```")
 
 # %% [markdown]
 # The library reaches the same answer faster. It solves one set of linear equations for all of the
-# means together, skips skills that have no weight, and is compiled.
+# means together, skips skills that have no weight, and is compiled. With thousands of annotators on
+# the same items, it first fits a sample of them, and starts from that fit's priors and worths.
 
 # %%
 small = lacpaper.simulate("thurstone", problems=6, items=3, annotators=5, ratio=1).frame

@@ -19,7 +19,12 @@ from lacpaper.methods.lac_plus.dependence.hearing import without
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import WorthsStory
 from lacpaper.methods.lac_plus.worths.chain import order_chances, truncated
-from lacpaper.methods.lac_plus.worths.likelihood import at_skill, new_perception, set_gaps
+from lacpaper.methods.lac_plus.worths.likelihood import (
+    at_skill,
+    find_groups,
+    new_perception,
+    set_gap,
+)
 from lacpaper.methods.lac_plus.worths.marks import AHEAD, LAST_NAMED, TIED, UNORDERED
 from lacpaper.numerics import lanes
 from lacpaper.numerics.normal import cdf_and_density, split_cdf
@@ -104,7 +109,9 @@ def test_ballots_with_groups_are_as_likely_as_in_simulation(gaps, margin, happen
     perception = new_perception(4)
     perception.seen["worth"] = mean[:, None]
     for lane in range(lanes.LANES):
-        assert set_gaps(perception, lane, np.array(gaps, np.int8), margin)
+        for place, relation in enumerate(gaps):
+            set_gap(perception, place, lane, relation, margin)
+    assert find_groups(perception, 4)
     at_skill(perception, np.ones(lanes.LANES), 4, True)
     assert np.exp(perception.chain.whole["log_chance"]) == pytest.approx(cast.mean(), rel=0.05)
     slopes = perception.chain.places["slope"][:, 0]

@@ -87,6 +87,12 @@ class Skills:
         people = self.people * informed
         self._fit_crowd(people @ self.beliefs, (people * self._repeated) @ self.beliefs)
 
+    def take_crowd(self, other: "Skills") -> None:
+        """Start from the distribution of skill that was learnt of other people."""
+        self.shares, self.centre, self.spread = other.shares, other.centre, other.spread
+        self.crowd, self.abilities = other.crowd, other.abilities
+        self.beliefs = normalised(self.evidence + self.log_prior)
+
     def left_out(self, annotators: Ints, own: Floats) -> Floats:
         """(n, G) beliefs about the annotators of n ballots, without their `own` evidence."""
         return normalised((self.evidence + self.log_prior)[annotators] - own)

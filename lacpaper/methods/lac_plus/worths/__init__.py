@@ -1,10 +1,10 @@
 """The worths story: every item has a worth, and people see it through noise (Thurstone, 1927).
 
 It takes any ballot. marks.py and levels.py lay the votes out. likelihood.py and chain.py give a
-ballot's probability, and averaging.py its mean over skill. sweep.py and tree.py are the two halves
-of expectation propagation, and fitting.py alternates them. Once that has settled, covariance.py and
-shapes.py correct the Normal approximation, for the answer (pair_chances.py) and the score (gains.py
-and skew.py).
+ballot's probability, and averaging.py its mean over skill. sweep.py (with matching.py) and tree.py
+(with nodes.py) are the two halves of expectation propagation, and fitting.py alternates them, for a
+large crowd after a rehearsal.py. Once that has settled, covariance.py and shapes.py correct the
+Normal approximation, for the answer (pair_chances.py) and the score (gains.py and skew.py).
 """
 
 from functools import cached_property
@@ -23,6 +23,7 @@ from lacpaper.methods.lac_plus.worths.chain import order_chances
 from lacpaper.methods.lac_plus.worths.covariance import Covariances
 from lacpaper.methods.lac_plus.worths.fitting import Posterior
 from lacpaper.methods.lac_plus.worths.gains import gains
+from lacpaper.methods.lac_plus.worths.overall import overall_skills
 from lacpaper.methods.lac_plus.worths.pair_chances import pair_chances
 from lacpaper.methods.lac_plus.worths.prediction import predict
 from lacpaper.methods.lac_plus.worths.shapes import Curves, Votes
@@ -45,7 +46,7 @@ class WorthsStory:
     @cached_property
     def skills(self) -> Skills:
         """With views they take another sweep, which a story that is only scored never needs."""
-        return self._fitted.overall_skills()
+        return overall_skills(self._fitted)
 
     def scores(self) -> Floats:
         return self.plain_scores + self.gains
@@ -69,7 +70,7 @@ class WorthsStory:
     def leanings(self) -> Floats | None:
         """See `Brief.leanings`."""
         entries = self._fitted.levels.entries
-        if entries.parents is None:
+        if self._fitted.levels.items is None:
             return None
         return (entries.mean - entries.outside * entries.force) / np.sqrt(entries.outside)
 
@@ -83,8 +84,10 @@ class WorthsStory:
         return (level.mean / np.sqrt(between + level.posterior_variance))[items]
 
     def pairs(self, problems: Ints) -> Floats:
-        means, covariances = self._of(problems)[0], self._covariances.of(problems)
-        chances = pair_chances(problems, means, covariances, self._votes, self._curves)
+        (means, variances), covariances = self._of(problems), self._covariances.of(problems)
+        reach = abs(self._curves.slope).max() * np.sqrt(2 * variances.max(axis=1, keepdims=True))
+        ranges = self._votes.ballot_ranges[problems] * (reach > constants.STRAIGHT_CURVE)
+        chances = pair_chances(ranges, means, covariances, self._votes, self._curves)
         if self._gold is not None:
             gold = self._gold[self._fitted.data.entries_in(problems)]
             ahead = (gold[:, :, None] != UNRANKED) & (gold[:, :, None] < gold[:, None])

@@ -11,7 +11,10 @@ from lacpaper.numerics.compiled import inner_kernel
 from lacpaper.numerics.lanes import LANES, exp, lane_record, log, records
 
 _BALLOT = lane_record(
-    "level",  # The free level of its site; see sites.py.
+    *("count", "repeats", "contrast", "step", "bias"),  # In: see `Marks`, `Sites` and `People`.
+    "own",  # In: how many copies of its site a cavity must take out.
+    *("level", "held"),  # The free level of its site, and its whole stiffness; see sites.py.
+    *("bias_slope", "bias_bend"),  # The derivatives of its log chance in the bias.
     "fit",  # The expected log chance.
     "lapsed",  # The chance that the ballot is a lapse.
     *("keenness", "widening"),  # Means of skill^2, and of the slope in the log margin.
@@ -20,6 +23,11 @@ _BALLOT = lane_record(
     skill=len(GRID) + 1,  # In: the skills to try. The last row stays 0, for a lapse.
     belief=len(GRID),  # In: their probabilities.
     log_chance=len(GRID),
+)
+_SITE = lane_record(
+    *("mean", "inside", "outside"),  # In: its leaf's.
+    "first",  # In: 1 if it was shown first.
+    *("precision", "stiffness", "target"),  # In and out.
 )
 _MARK = lane_record(
     *("force", "known", "scatter"),  # Means of s * slope, s^2 * bend and (s * slope)^2.
@@ -36,6 +44,7 @@ class Batch(NamedTuple):
     perception: Perception
     ballot: Any
     """One record."""
+    sites: Any
     marks: Any
 
 
@@ -50,7 +59,8 @@ class Shape(NamedTuple):
 
 
 def new_batch(longest: int) -> Batch:
-    return Batch(new_perception(longest), records(1, _BALLOT), records(longest, _MARK))
+    sites, marks = records(longest, _SITE), records(longest, _MARK)
+    return Batch(new_perception(longest), records(1, _BALLOT), sites, marks)
 
 
 @inner_kernel

@@ -41,6 +41,9 @@ GOLD_SKILL = 30.0
 """Tolerance: a known order is entered as the ballot of somebody with this skill."""
 GOLD_SWEEPS = 3
 """Tolerance: sweeps over the problems with gold, before the others join in."""
+REHEARSAL_MARKS, REHEARSAL_ANNOTATORS, REHEARSAL_DEPTH = 60_000, 500, 50
+"""Tolerance: a crowd several times larger starts from a fit to a sample of it, which has at least
+this many marks, annotators, and marks on an average entry."""
 CROWD_STEPS = 10
 """Tolerance: steps of EM for the crowd's distribution of overall skill, where people have views."""
 SOLVER_STEPS, SOLVER_REDUCTION = 100, 0.03
@@ -53,6 +56,8 @@ POSITION_DRAWS = 4096
 SHAPE_POINTS, SHAPE_REACH, SHAPE_STEPS = 16, 4.0, 10
 """Tolerance: a difference's posterior is held at this many points, within this many standard
 deviations, and its moments are matched in at most this many Newton steps."""
+STRAIGHT_CURVE = 0.1
+"""Tolerance: a posterior has no skew if its standard deviation is below this share of the noise."""
 SKEWED_BALLOTS = 12
 """Tolerance: with more ballots on a problem, the score takes a cavity to have no skew."""
 LARGEST_COVARIANCE = 600

@@ -32,10 +32,7 @@ class Covariances:
                 known = fitted.levels.view_keys[known] % len(self.outside)
             self.outside[known] += fitted.gold_sites.precision.clip(0)
         if views is not None:
-            self.slots, self.reach = (
-                self.slots[views.parents],
-                1 / (1 + views.variance * views.free * views.inside),
-            )
+            self.slots, self.reach = self.slots[views.parents], views.gain
 
     def of(self, problems: Ints) -> Floats:
         """(I, R, R), or on a long list just the (I, 1, R) variances."""

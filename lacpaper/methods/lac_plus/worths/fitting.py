@@ -1,7 +1,5 @@
 """Fitting the worths story: sweep the ballots, solve for the worths, refit the priors, repeat."""
 
-from copy import copy
-
 import numpy as np
 
 from lacpaper.core import progress
@@ -12,6 +10,7 @@ from lacpaper.methods.lac_plus.worths import constants, sweep
 from lacpaper.methods.lac_plus.worths.levels import levels_of
 from lacpaper.methods.lac_plus.worths.marks import TIED, marks_of, marks_of_gold
 from lacpaper.methods.lac_plus.worths.meetings import Meetings
+from lacpaper.methods.lac_plus.worths.rehearsal import rehearsal_of
 from lacpaper.methods.lac_plus.worths.sites import (
     Leaves,
     add_forces,
@@ -40,8 +39,8 @@ class Posterior:
         self.data = data = brief.data
         gold = None if brief.gold is None else marks_of_gold(data, brief.gold)
         self.levels = levels = levels_of(data, marks_of(data), gold)
-        self.tree = Tree([level for level in levels[:3] if level is not None])
         self.views = None if levels.views is None else Views(data, levels, levels.views)
+        self.tree = Tree([level for level in levels[:3] if level is not None])
         self.meetings = Meetings(data, levels) if Meetings.matter(data, levels) else None
         self.skills = Skills(data, brief.records, brief.seen)
         self.lapse = constants.LAPSE_CHANCE
@@ -62,9 +61,18 @@ class Posterior:
         self.skills.update(self.skills.evidence, self.abilities())
         self.trace: list[float] = []
 
-        if brief.gold is not None:  # Gold alone can show that most of a crowd is backwards.
+        if (sample := rehearsal_of(brief)) is None:
+            self._start_afresh(brief.gold)
+        else:
+            self._start_from(Posterior(sample))
+        self.converged = not len(self.ballots)
+        self._settle(brief.max_iter, brief.tol)
+
+    def _start_afresh(self, gold: Ints | None) -> None:
+        data = self.data
+        if gold is not None:  # Gold alone can show that most of a crowd is backwards.
             checked = np.zeros(len(data.sizes), bool)
-            checked[data.entry_problems[brief.gold > 0]] = True
+            checked[data.entry_problems[gold > 0]] = True
             self._refit_worths()
             for _ in range(constants.GOLD_SWEEPS):
                 self._iterate(self.ballots[checked[data.problems[self.ballots]]], self.tree.leaves)
@@ -73,8 +81,28 @@ class Posterior:
             # Given their own repeats, somebody who tosses a coin can pass for a keen judge with
             # level tastes, and somebody who votes backwards for one with odd tastes.
             self._iterate(self.ballots, self.views.unseen(with_doubt=True))
-        self.converged = not len(self.ballots)
-        self._settle(brief.max_iter, brief.tol)
+
+    def _start_from(self, sample: "Posterior") -> None:
+        """Take over the priors of a fit to some of the people, and hear everybody on its worths."""
+        self.lapse = sample.lapse
+        self.skills.take_crowd(sample.skills)
+        for level, learnt in zip(self.levels[:2], sample.levels[:2], strict=True):
+            if level and learnt:
+                level.set_variance(learnt.variance)
+        for own, other in ((self.bias, sample.bias), (self.log_margin, sample.log_margin)):
+            if own and other:
+                own.take_crowd(other)
+        if self.meetings and sample.meetings:
+            self.meetings.closeness = sample.meetings.closeness
+            self.meetings.variance = sample.meetings.variance
+        mean, variance = sample.levels.entries.mean, sample.levels.entries.posterior_variance
+        if self.views:
+            views = self.views.level
+            crowd = (sample.levels.views or views).variance
+            self.views.set_variances(crowd, crowd)
+            mean, variance = mean[views.parents], variance[views.parents] + views.spread
+        self.tree.leaves.mean[:] = mean
+        self._iterate(self.ballots, Leaves(mean, np.zeros(len(mean)), variance, own=0.0))
 
     def _settle(self, max_iter: int, tol: float) -> None:
         """Iterate until the ballots' log probabilities stop moving."""
@@ -93,30 +121,17 @@ class Posterior:
             progress.report(len(self.trace))
 
     def look(self, by_ballot: bool) -> Findings:
-        """Try every skill for everybody and find the springs, without moving a site."""
+        """Find the springs and try every skill, without moving a site.
+
+        With views it is `overall_skills` that must try them all, so here only a score needs to.
+        """
         each = np.zeros((len(self.data.counts), len(GRID) if by_ballot else 0))
-        people, springs = self._people(everything=True), blank_springs(self.levels.votes)
+        people = self.people(everything=by_ballot or not self.views)
+        springs = blank_springs(self.levels.votes)
         wanted = NOTHING._replace(by_ballot=each, springs=springs)
-        found = self._observe(self.tree.leaves, people, wanted)
+        found = self.observe(self.tree.leaves, people, wanted)
         self.skills.update(found.evidence, self.abilities())
         return found
-
-    def overall_skills(self) -> Skills:
-        """The skills that people would need without views, to agree with the truth as they do."""
-        if self.views is None:
-            return self.skills
-        kept = 1 / self.noise_variances()
-        people = self._people(everything=True)
-        people = people._replace(
-            bias=people.bias * kept**0.5,
-            margin=people.margin * kept**0.5,
-            copies=people.copies * self.views.independence(1 - kept),
-        )
-        evidence = self._observe(self.views.unseen(with_doubt=False), people).evidence
-        overall, abilities = copy(self.skills), self.abilities(with_views=False)
-        for _ in range(constants.CROWD_STEPS):
-            overall.update(evidence, abilities)
-        return overall
 
     def noise_variances(self) -> Floats:
         """(J,) the variance of what each person perceives, about their skill times the worth."""
@@ -135,13 +150,13 @@ class Posterior:
         correlation = GRID * np.sqrt(spread / perceived)
         return (1 - self.lapse) * 2 / np.pi * np.arcsin(correlation)
 
-    def _observe(self, leaves: Leaves, people: People, wanted: Findings = NOTHING) -> Findings:
+    def observe(self, leaves: Leaves, people: People, wanted: Findings = NOTHING) -> Findings:
         """Sweep all the ballots without moving a site."""
         still = self.sites._replace(step=np.zeros(len(self.data.counts)))
         return sweep_votes(self.ballots, self.levels.votes, leaves, people, still, wanted=wanted)
 
     def _iterate(self, ballots: Ints, leaves: Leaves, learn: bool = False) -> None:
-        people = self._people(everything=False)
+        people = self.people(everything=False)
         found = sweep_votes(ballots, self.levels.votes, leaves, people, self.sites)
         self.skills.update(found.evidence, self.abilities() if self.skills.records else GRID)
         totals = found.totals.T
@@ -154,14 +169,14 @@ class Posterior:
             lapses = totals[sweep.LAPSES].sum() + imagined * constants.LAPSE_CHANCE
             self.lapse = float(lapses / (self.data.counts[ballots].sum() + imagined))
             for level in filter(None, self.levels[:2]):
-                level.learn(*level.deviations())
+                level.learn()
             if self.views:
                 self.views.learn()
             if self.meetings and self.meetings.closeness:
                 self.meetings.learn()
         self._refit_worths()
 
-    def _people(self, everything: bool) -> People:
+    def people(self, everything: bool) -> People:
         count = self.data.n_annotators
         beliefs, tried = self.skills.beliefs, np.tile([0, len(GRID)], (count, 1))
         if not everything:
@@ -185,17 +200,15 @@ class Posterior:
         if self.meetings and self.meetings.closeness:
             reduction = constants.LADDER_REDUCTION
             sources.append((self.meetings.marks, self.meetings.sites))
-        precisions = np.zeros(len(self.tree.leaves.mean))
+        self.tree.precisions[:] = 0
         for marks, sites in sources:
-            add_precisions(marks, sites, precisions)
+            add_precisions(marks, sites, self.tree.precisions)
 
-        def forces(worths: Floats, aimed: float) -> Floats:
-            total = np.zeros(len(worths))
+        def forces(worths: Floats, aimed: float, total: Floats) -> None:
             for marks, sites in sources:
                 add_forces(marks, sites, worths, aimed, total)
-            return total
 
-        self.tree.update(precisions, forces, reduction)
+        self.tree.update(forces, reduction)
         if not abs(self.levels.entries.mean).max() < constants.WILDEST_WORTH:
             raise InputError(
                 "LAC+ could not fit these votes, in which one ballot counts "

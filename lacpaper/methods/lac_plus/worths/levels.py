@@ -8,8 +8,8 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.codes import number_keys
 from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.marks import Marks
-from lacpaper.methods.lac_plus.worths.tree import Level
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.methods.lac_plus.worths.nodes import Level
+from lacpaper.numerics.arrays import Ints
 
 
 class Levels(NamedTuple):
@@ -36,8 +36,9 @@ def levels_of(data: Ballots, votes: Marks, gold: Marks | None) -> Levels:
     items, variance = None, constants.WORTH_VARIANCE
     if appearances.max() > 1:
         variance /= 2
-        items = Level(None, variance, (appearances > 1) * (1 - 1 / n_items))
-    entries = Level(data.entry_items if items else None, variance, freedom * (cast > 1))
+        items = Level(np.zeros(n_items, np.int64), variance, (appearances > 1) * (1 - 1 / n_items))
+    parents = data.entry_items if items else np.zeros(n_entries, np.int64)
+    entries = Level(parents, variance, freedom * (cast > 1))
     without_views = Levels(items, entries, None, np.zeros(0, np.int64), votes, gold)
 
     returning = (np.diff(data.problems) == 0) & (np.diff(data.annotators) == 0)
@@ -51,11 +52,9 @@ def levels_of(data: Ballots, votes: Marks, gold: Marks | None) -> Levels:
     if not repeated.any():
         return without_views
     parents = view_keys % n_entries
-    free: Floats | float = 1.0
     if gold is not None:
-        free = (view_keys < data.n_annotators * n_entries).astype(float)
         gold = gold._replace(leaves=leaves[len(copies) :])
-    views = Level(parents, constants.VIEW_VARIANCE, freedom[parents] * repeated, free)
+    views = Level(parents, constants.VIEW_VARIANCE, freedom[parents] * repeated)
     return Levels(
         items, entries, views, view_keys, votes._replace(leaves=leaves[: len(copies)]), gold
     )

@@ -12,8 +12,8 @@ import numpy as np
 
 from lacpaper.methods.lac_plus.worths.chain import Chain, new_chain, propagate
 from lacpaper.methods.lac_plus.worths.marks import AHEAD, TIED, joins_next
-from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import inner_kernel
+from lacpaper.numerics.arrays import Floats
+from lacpaper.numerics.compiled import inlined, inner_kernel
 from lacpaper.numerics.lanes import LANES, lane_record, records
 
 _AVERAGED = 3
@@ -39,25 +39,36 @@ def new_perception(longest: int) -> Perception:
     return Perception(records(longest, _SEEN), new_chain(longest), np.zeros(LANES))
 
 
+@inlined
+def set_gap(perception: Perception, k: int, b: int, relation: int, margin: float) -> None:
+    """Say how place k of lane b stands to the next; see marks.py."""
+    gap = perception.chain.gaps[k]
+    gap.low[b] = margin if relation == AHEAD else 0.0
+    gap.high[b] = margin if relation == TIED else np.inf
+    perception.seen[k].joined[b] = joins_next(relation)
+
+
 @inner_kernel
-def set_gaps(perception: Perception, b: int, gaps: Ints, margin: float) -> bool:
-    """Give lane b a ballot's relations between neighbours. Returns whether it has any group."""
-    start, log_orderings = 0, 0.0
-    for k in range(len(gaps)):
-        perception.chain.gaps[k].low[b] = margin if gaps[k] == AHEAD else 0.0
-        perception.chain.gaps[k].high[b] = margin if gaps[k] == TIED else np.inf
-        if joins_next(gaps[k]):
-            log_orderings += math.log(k + 2 - start)
-            continue
-        for member in range(start, k + 1):
-            seen = perception.seen[member]
-            seen.size[b], seen.joined[b] = k + 1 - start, member < k
-            seen.tied[b] = gaps[start] == TIED
-        start = k + 1
-    if len(gaps) == 2 and gaps[0] == TIED:
-        perception.chain.gaps[0].low[b], log_orderings = -margin, 0.0
-    perception.log_orderings[b] = log_orderings
-    return joins_next(gaps[0]) or log_orderings > 0
+def find_groups(perception: Perception, length: int) -> bool:
+    """Once the gaps are set, lay out the ties and unordered items. Returns whether any exist."""
+    seen, gaps, joins = perception.seen, perception.chain.gaps, 0.0
+    for k in range(length - 1):
+        for b in range(LANES):
+            joins += seen[k].joined[b]
+    for b in range(LANES if joins else 0):
+        start, log_orderings = 0, 0.0
+        for k in range(length):
+            if seen[k].joined[b]:
+                log_orderings += math.log(k + 2 - start)
+                continue
+            for member in range(start, k + 1):
+                seen[member].size[b] = k + 1 - start
+                seen[member].tied[b] = gaps[start].high[b] < np.inf
+            start = k + 1
+        perception.log_orderings[b] = log_orderings
+        if length == 2 and seen[0].tied[b]:
+            gaps[0].low[b] = -gaps[0].high[b]
+    return joins > 0
 
 
 @inner_kernel

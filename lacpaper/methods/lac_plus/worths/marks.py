@@ -7,7 +7,7 @@ import numpy as np
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.blocks import UNRANKED
 from lacpaper.numerics.arrays import Bools, Floats, Ints
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inlined, kernel
 from lacpaper.numerics.ragged import offsets_of, sums
 
 AHEAD, TIED, LAST_NAMED, UNORDERED = range(4)
@@ -90,7 +90,7 @@ def marks_of_gold(data: Ballots, gold: Ints) -> Marks:
     )
 
 
-@kernel
+@inlined
 def joins_next(gap: int) -> bool:
     """Whether a mark and the next are members of one group, in no stated order."""
     return gap in (TIED, UNORDERED)

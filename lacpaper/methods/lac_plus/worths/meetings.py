@@ -36,7 +36,7 @@ class Meetings:
         self._by_chance = (met > 0).sum() / meetings + constants.CLOSENESS_ERRORS / meetings**0.5
         if self._by_chance < 1:
             self.closeness = constants.CLOSENESS
-            self.entries.variance /= 1 - self.closeness
+            self.entries.set_variance(self.variance / (1 - self.closeness))
 
     @staticmethod
     def matter(data: Ballots, levels: Levels) -> bool:
@@ -71,4 +71,4 @@ class Meetings:
         self.variance = float((prior + imagined * entries.usual_variance) / (determined + imagined))
         if whole - rough <= self._by_chance * whole:
             self.closeness = 0.0
-        entries.variance = self.variance / (1 - self.closeness)
+        entries.set_variance(self.variance / (1 - self.closeness))

@@ -21,11 +21,11 @@ from lacpaper.numerics.normal import cdf_and_density
 
 @kernel
 def pair_chances(
-    problems: Ints, means: Floats, covariances: Floats, votes: Votes, curves: Curves
+    ranges: Ints, means: Floats, covariances: Floats, votes: Votes, curves: Curves
 ) -> Floats:
-    """(I, R, R) that slot x is ahead of slot y, from the moments of those `problems`.
+    """(I, R, R) that slot x is ahead of slot y, from each problem's moments.
 
-    `covariances` is (I, R, R), or (I, 1, R) variances.
+    `covariances` is (I, R, R), or (I, 1, R) variances. Shapes come from the ballots in `ranges`.
     """
     count, size = means.shape
     offsets, slots, positions = votes.offsets, votes.slots, votes.positions
@@ -33,7 +33,7 @@ def pair_chances(
     lead, deviation, said = np.empty(size), np.empty(size), np.empty(SHAPE_POINTS)
     shapes, shaped = np.empty((size, SHAPE_POINTS)), np.zeros(size, np.bool_)
     for i in range(count):
-        starts, marks, ballots = _marks_by_slot(votes, problems[i], size)
+        starts, marks, ballots = _marks_by_slot(votes, ranges[i, 0], ranges[i, 1], size)
         table = covariances[i]
         for x in range(size):
             for y in range(x + 1, size):
@@ -62,9 +62,8 @@ def pair_chances(
 
 
 @kernel
-def _marks_by_slot(votes: Votes, problem: int, size: int) -> tuple[Ints, Ints, Ints]:
+def _marks_by_slot(votes: Votes, first: int, last: int, size: int) -> tuple[Ints, Ints, Ints]:
     """Where each slot's marks start, those marks, and their ballots."""
-    first, last = votes.ballot_ranges[problem, 0], votes.ballot_ranges[problem, 1]
     ends = np.zeros(size + 2, np.int64)
     for mark in range(votes.offsets[first], votes.offsets[last]):
         ends[votes.slots[mark] + 2] += 1

@@ -5,7 +5,7 @@ import numpy as np
 from lacpaper.core.fit import Duels
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING
 from lacpaper.methods.lac_plus.worths.fitting import Posterior
-from lacpaper.methods.lac_plus.worths.tree import Level
+from lacpaper.methods.lac_plus.worths.nodes import Level
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.normal import cdf
 

@@ -31,7 +31,7 @@ class Leaves(NamedTuple):
     inside: Floats
     """The precision from the leaf's own marks."""
     outside: Floats
-    """The precision from everything else."""
+    """The variance that it would have without those."""
     own: float = 1.0
     """1 if that posterior holds the marks' sites, which a cavity must then take out; else 0."""
 

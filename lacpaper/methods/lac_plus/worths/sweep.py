@@ -6,15 +6,20 @@ the cavity is evidence of its annotator's skill, and its derivatives, averaged o
 the new site.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lacpaper.methods.lac_plus.worths.averaging import Batch, Shape, average, new_batch
-from lacpaper.methods.lac_plus.worths.constants import FEW_REPEATS, LONGEST_MOVE
-from lacpaper.methods.lac_plus.worths.likelihood import set_gaps
+from lacpaper.methods.lac_plus.worths.likelihood import find_groups, set_gap
 from lacpaper.methods.lac_plus.worths.marks import Marks
-from lacpaper.methods.lac_plus.worths.sites import Leaves, Sites, force_on, free_level
+from lacpaper.methods.lac_plus.worths.matching import (
+    curve,
+    find_cavities,
+    match_sites,
+    site_precision,
+)
+from lacpaper.methods.lac_plus.worths.sites import Leaves, Sites
 from lacpaper.methods.lac_plus.worths.springs import Springs
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import inlined, inner_kernel, kernel
@@ -106,38 +111,42 @@ def _sweep(
 ) -> None:
     order, starts = batches
     for run in range(len(starts) - 1):
-        ballots, grouped = order[starts[run] : starts[run + 1]], False
+        ballots = order[starts[run] : starts[run + 1]]
         widest = people.tried[marks.annotators[ballots[-1]]]
         length = marks.offsets[ballots[0] + 1] - marks.offsets[ballots[0]]
         tries = widest[1] - widest[0]
         for b in range(LANES):
-            n = ballots[min(b, len(ballots) - 1)]  # Spare lanes repeat the last ballot.
-            gaps, j = marks.gaps[marks.offsets[n] : marks.offsets[n + 1]], marks.annotators[n]
-            grouped |= set_gaps(batch.perception, b, gaps, people.margin[j])
-            _load_cavity(n, b, marks, leaves, sites, people.bias[j], batch)
-            _load_skills(j, b, people, tries, batch)
-        average(batch, Shape(length, tries, grouped), people.lapse, len(found.springs.strength) > 0)
-        for b, n in enumerate(ballots):
+            n = np.uint32(ballots[min(b, len(ballots) - 1)])  # Spare lanes repeat the last ballot.
+            _load_ballot(n, b, marks, leaves, people, sites, batch)
+            _load_skills(np.uint32(marks.annotators[n]), b, people, tries, batch)
+        find_cavities(batch, length)
+        shape = Shape(length, tries, find_groups(batch.perception, length))
+        average(batch, shape, people.lapse, len(found.springs.strength) > 0)
+        match_sites(batch, length)
+        for b in range(len(ballots)):
+            n = np.uint32(ballots[b])
             _add_findings(n, b, marks, people, found, batch)
-            _move_site(n, b, marks, sites, batch)
+            _store_site(n, b, marks, sites, batch)
             if len(found.springs.strength):
                 _find_springs(n, b, marks, found.springs, batch)
 
 
 @inlined
-def _load_cavity(
-    n: int, b: int, marks: Marks, leaves: Leaves, sites: Sites, bias: float, batch: Batch
+def _load_ballot(
+    n: int, b: int, marks: Marks, leaves: Leaves, people: People, sites: Sites, batch: Batch
 ) -> None:
-    """Take one copy of ballot n's site out of the posterior."""
-    start, own = marks.offsets[n], min(marks.counts[n], leaves.own)
-    level = batch.ballot[0].level[b] = free_level(n, marks, sites, leaves.mean, 1.0)
-    for m in range(start, marks.offsets[n + 1]):
-        x, seen = np.uint32(marks.leaves[m]), batch.perception.seen[np.uint32(m - start)]
-        others = max(leaves.inside[x] - own * sites.precision[m], 0)
-        force = force_on(m, sites, leaves.mean[x] + level, 1.0)
-        seen.doubt[b] = 1 / (leaves.outside[x] + others)
-        seen.worth[b] = leaves.mean[x] - own * seen.doubt[b] * force
-        seen.liking[b] = bias * marks.first[m]
+    ballot, j, start = batch.ballot[0], np.uint32(marks.annotators[n]), marks.offsets[n]
+    ballot.count[b], ballot.repeats[b] = marks.counts[n], marks.repeats[n]
+    ballot.own[b], ballot.contrast[b] = min(marks.counts[n], leaves.own), marks.contrasts[n]
+    ballot.step[b], ballot.bias[b] = sites.step[n], people.bias[j]
+    for place in range(marks.offsets[n + 1] - start):
+        k, m = np.uint32(place), np.uint32(start + place)
+        x, site = np.uint32(marks.leaves[m]), batch.sites[k]
+        site.mean[b], site.inside[b] = leaves.mean[x], leaves.inside[x]
+        site.outside[b], site.first[b] = leaves.outside[x], marks.first[m]
+        site.precision[b], site.stiffness[b] = sites.precision[m], sites.stiffness[m]
+        site.target[b] = sites.target[m]
+        set_gap(batch.perception, k, b, marks.gaps[m], people.margin[j])
 
 
 @inlined
@@ -167,62 +176,32 @@ def _add_findings(
     found.totals[j, MARGIN_SLOPE] += count * widening
     # The squared slope has the curvature's mean; the rest keeps the step short if ties are rare.
     found.totals[j, MARGIN_BEND] += count * (widening**2 + abs(widening) / 2)
-    for k in range(marks.offsets[n + 1] - marks.offsets[n]):
-        shown_first = count * marks.shuffled[n] * marks.first[marks.offsets[n] + k]
-        found.totals[j, BIAS_SLOPE] += shown_first * batch.marks[k].slope[b]
-        found.totals[j, BIAS_BEND] += shown_first * batch.marks[k].bend[b]
+    found.totals[j, BIAS_SLOPE] += count * marks.shuffled[n] * ballot.bias_slope[b]
+    found.totals[j, BIAS_BEND] += count * marks.shuffled[n] * ballot.bias_bend[b]
 
 
 @inlined
-def _move_site(n: int, b: int, marks: Marks, sites: Sites, batch: Batch) -> None:
-    """Match the slope and the curvature, averaged over skill: Eq. W5 of the book."""
-    start, length = marks.offsets[n], marks.offsets[n + 1] - marks.offsets[n]
-    ballot, step, freedom = batch.ballot[0], sites.step[n], length / (length - 1)
-    keenness, sites.fit[n] = ballot.keenness[b], ballot.fit[b]
-    for k in range(length):
-        m, mark, seen = start + k, batch.marks[k], batch.perception.seen[k]
-        # Doubt about the skill takes curvature away. The stiffness sets only the length of the
-        # next step, so it keeps all that a known skill would give, as EM does.
-        precision = _site_precision(_curve(mark, b) * marks.contrasts[n], seen.doubt[b], keenness)
-        stiffness = _site_precision(max(mark.known[b], 0) * freedom, seen.doubt[b], keenness)
-        # Many copies would multiply a small error in the curvature into a wild step.
-        if marks.counts[n] > FEW_REPEATS:
-            stiffness = max(stiffness, abs(mark.force[b]) / LONGEST_MOVE)
-        if marks.repeats[n] > FEW_REPEATS:
-            precision = max(precision, stiffness * (1 - FEW_REPEATS / marks.repeats[n]))
-        target = stiffness * seen.worth[b] + mark.force[b] * (1 + stiffness * seen.doubt[b])
-        before = force_on(m, sites, ballot.level[b], 1.0)
-        sites.target[m] = before + step * (target - before)
-        sites.precision[m] += step * (precision - sites.precision[m])
-        sites.stiffness[m] += step * (stiffness - sites.stiffness[m])
+def _store_site(n: int, b: int, marks: Marks, sites: Sites, batch: Batch) -> None:
+    start, sites.fit[n] = marks.offsets[n], batch.ballot[0].fit[b]
+    for place in range(marks.offsets[n + 1] - start):
+        m, site = np.uint32(start + place), batch.sites[np.uint32(place)]
+        sites.precision[m], sites.stiffness[m] = site.precision[b], site.stiffness[b]
+        sites.target[m] = site.target[b]
 
 
-@inner_kernel
+@inlined
 def _find_springs(n: int, b: int, marks: Marks, springs: Springs, batch: Batch) -> None:
     """The full site is that of a known skill, weakened as much as doubt weakens its diagonal."""
     start, length = marks.offsets[n], marks.offsets[n + 1] - marks.offsets[n]
     keenness, seen = batch.ballot[0].keenness[b], batch.perception.seen
     if length == 2:
-        curve = _curve(batch.marks[0], b) + _curve(batch.marks[1], b)
+        both = curve(batch.marks[0], b) + curve(batch.marks[1], b)
         variance = (seen[0].doubt[b] + seen[1].doubt[b]) / 2
-        springs.firmness[start], springs.strength[n] = 1, _site_precision(curve, variance, keenness)
+        springs.firmness[start], springs.strength[n] = 1, site_precision(both, variance, keenness)
         return
     precision, if_known = 0.0, 1e-300
     for k in range(length):
-        precision += _site_precision(_curve(batch.marks[k], b), seen[k].doubt[b], keenness)
+        precision += site_precision(curve(batch.marks[k], b), seen[k].doubt[b], keenness)
         if_known += batch.marks[k].if_known[b]
         springs.firmness[start + k] = batch.marks[k].firmness[b] / keenness
     springs.strength[n] = keenness * min(precision / if_known, 1)
-
-
-@inlined
-def _curve(mark: Any, b: int) -> float:
-    """Minus the second derivative of the ballot's log chance in a worth's mean."""
-    return mark.known[b] - mark.scatter[b] + mark.force[b] ** 2
-
-
-@inlined
-def _site_precision(curve: float, variance: float, most: float) -> float:
-    """The precision that gives a cavity this curvature; at `most` that of seeing z itself."""
-    left = 1 - curve * variance
-    return curve / left if curve < most * left else most

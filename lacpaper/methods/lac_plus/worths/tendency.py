@@ -20,6 +20,11 @@ class Tendency:
             np.zeros(len(people)),
         )
 
+    def take_crowd(self, other: "Tendency") -> None:
+        """Start from the mean and variance that were learnt of other people."""
+        self.mean, self.variance = other.mean, other.variance
+        self.values[:], self.doubts[:] = other.mean, other.variance
+
     def learn(self, slope: Floats, bend: Floats) -> None:
         """Take a Newton step, from the derivatives of the log likelihood of each one's ballots.
 

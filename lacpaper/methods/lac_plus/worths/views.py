@@ -10,8 +10,8 @@ import numpy as np
 from lacpaper.core.ballots import Ballots
 from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.levels import Levels
+from lacpaper.methods.lac_plus.worths.nodes import Level
 from lacpaper.methods.lac_plus.worths.sites import Leaves
-from lacpaper.methods.lac_plus.worths.tree import Level
 from lacpaper.numerics.arrays import Floats
 from lacpaper.numerics.ragged import sums
 
@@ -22,18 +22,23 @@ class Views:
     def __init__(self, data: Ballots, levels: Levels, level: Level) -> None:
         self.data, self.level, self._leaves = data, level, levels.votes.leaves
         self._owners = levels.view_keys // len(data.entry_items)
-        self.variances: Floats = np.full(data.n_annotators, level.variance)
+        self.variances: Floats = np.zeros(data.n_annotators)
         """(J,)"""
+        self.set_variances(level.variance, level.variance)
+
+    def set_variances(self, crowd: float, personal: Floats | float) -> None:
+        self.level.variance, self.variances[:] = crowd, personal
+        np.append(self.variances, 0).take(self._owners, out=self.level.spread)  # Gold has none.
 
     def learn(self) -> None:
         """MacKay's update for each person, with the crowd's variance as their pseudo-counts."""
         level, count, imagined = self.level, len(self.variances), constants.IMAGINED_VIEWS
-        squares, freedom = (sums(self._owners, x, count)[:count] for x in level.deviations())
+        squares, freedom = level.deviations(self._owners, count + 1)[:, :count]
         # A person tells of the crowd no more than the crowd tells of them, and an outlier less.
         weights = imagined / (freedom + imagined) * level.variance / self.variances
-        level.learn(weights * squares, weights * freedom, constants.IMAGINED_CROWD_VIEWS)
-        self.variances = (squares + imagined * level.variance) / (freedom + imagined)
-        level.free = np.append(self.variances / level.variance, 0)[self._owners]  # Gold has none.
+        few = constants.IMAGINED_CROWD_VIEWS
+        crowd = float((weights @ squares + few * level.usual_variance) / (weights @ freedom + few))
+        self.set_variances(crowd, (squares + imagined * crowd) / (freedom + imagined))
 
     def unseen(self, with_doubt: bool) -> Leaves:
         """What is known of each view without any of its own ballots.
@@ -41,9 +46,9 @@ class Views:
         That is what other people show of the entry, and `with_doubt` the view's own variance.
         """
         level = self.level
-        variance = level.outside - (0 if with_doubt else level.variance * level.free)
+        variance = level.outside if with_doubt else level.outside - level.spread
         mean = level.mean - level.outside * level.force
-        return Leaves(mean, np.zeros(len(mean)), 1 / variance, own=0.0)
+        return Leaves(mean, np.zeros(len(mean)), variance, own=0.0)
 
     def independence(self, lasting: Floats) -> Floats:
         """(N,) the share of a separate ballot that each counts for: one over its design effect.
