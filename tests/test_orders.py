@@ -13,6 +13,7 @@ from lacpaper.core.fit import Duels
 from lacpaper.core.reshaping import of_problems, select
 from lacpaper.encoding import encode
 from lacpaper.methods.lac_plus.orders import constants, fit_orders, ties
+from lacpaper.methods.lac_plus.orders.cavities import Cavities
 from lacpaper.methods.lac_plus.orders.layout import normal_scores
 from lacpaper.methods.lac_plus.orders.part import Part
 from lacpaper.methods.lac_plus.orders.slips import Slips
@@ -125,7 +126,7 @@ def test_any_ballots_with_gold_leanings_and_counts_equal_enumeration(seed, monke
         [posterior @ -charges(d, orders, slips.prices, np.array([s]))[0] for s in (1, -1)]
         for d in ballots
     ]
-    np.testing.assert_allclose(part.costs(slips, slice(None)), costs, atol=1e-8)
+    np.testing.assert_allclose(part.costs(slips, np.arange(10), part.slips), costs, atol=1e-8)
 
     cavities = scores - np.minimum(data.counts, 1)[:, None] * own
     cavities -= logsumexp(cavities, axis=1, keepdims=True)
@@ -133,7 +134,7 @@ def test_any_ballots_with_gold_leanings_and_counts_equal_enumeration(seed, monke
         logsumexp(cavity + log_chances(d, orders, slips.prices), axis=1)
         for d, cavity in zip(ballots, cavities, strict=True)
     ]
-    np.testing.assert_allclose(part.predictions(slips), expected, atol=1e-6)
+    np.testing.assert_allclose(Cavities(part, slips).predictions(), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(("exact_items", "error"), [(4, 1e-3), (0, 0.03)])
@@ -147,7 +148,7 @@ def test_predictions_with_habits_sum_to_one(exact_items, error, monkeypatch):
     part = Part(data.blocks[0], slice(None), Brief(data=data), Skills(data), fitting.habits[4])
     part.skills[:] = 1.0
     part.expect(fitting.slips)
-    totals = np.exp(part.predictions(fitting.slips)[data.annotators == 0]).sum(axis=0)
+    totals = np.exp(Cavities(part, fitting.slips).predictions()[data.annotators == 0]).sum(axis=0)
     # The normaliser of long lists is meant only for the skills that the annotator may have.
     plausible = fitting.skills.beliefs[0] > 1e-6
     np.testing.assert_allclose(totals if exact_items else totals[plausible], 1, atol=error)

@@ -129,8 +129,13 @@ def _assignments(scores: Floats) -> Orders:
     """Solve each as a linear assignment. It is tied if a nudge against the answer changes it."""
     from scipy.optimize import linear_sum_assignment
 
-    scores = np.round(scores, 12)
-    slots = np.array([linear_sum_assignment(table, maximize=True)[1] for table in scores])
-    scores[np.arange(len(scores))[:, None], np.arange(scores.shape[1]), slots] -= passes.TIE
-    rivals = np.array([linear_sum_assignment(table, maximize=True)[1] for table in scores])
-    return Orders(slots, (rivals != slots).any(axis=1))
+    count, size, _ = scores.shape
+    # Mostly each item has one best position, and no two want the same.
+    wanted = scores >= scores.max(axis=1, keepdims=True) - 2 * passes.TIE
+    orders = Orders(wanted.argmax(axis=2), np.zeros(count, bool))
+    for i in np.flatnonzero((wanted.sum(axis=2) != 1).any(axis=1)):
+        table = np.round(scores[i], 12)
+        orders.slots[i] = slots = linear_sum_assignment(table, maximize=True)[1]
+        table[np.arange(size), slots] -= passes.TIE
+        orders.tied[i] = (linear_sum_assignment(table, maximize=True)[1] != slots).any()
+    return orders

@@ -2,7 +2,8 @@
 
 Numba finds SIMD instructions by itself only in long loops. These few operations ask for them by
 name, through LLVM, which uses whatever registers the processor has. They work only inside kernels,
-on C-ordered arrays of floats whose last axis is WIDTH long.
+on C-ordered arrays of floats. An index leaves out a last axis that is WIDTH long, or else it names
+the number at which the vector starts.
 """
 
 import math
@@ -45,6 +46,11 @@ def vectors(*shape: int) -> Floats:
     room = np.empty((math.prod(shape) + 1) * WIDTH)
     first = -room.ctypes.data // room.itemsize % WIDTH
     return room[first : first - WIDTH].reshape(*shape, WIDTH)
+
+
+def with_room(array: Floats) -> Floats:
+    """A copy that is followed by zeros, so that a vector may start at any of its numbers."""
+    return np.append(array, np.zeros(WIDTH))[:-WIDTH].reshape(array.shape)
 
 
 @_operation
@@ -118,6 +124,19 @@ def larger(one: Vector, other: Vector) -> Vector:
     return where_above(one, other, one, other)
 
 
+@inlined
+def log(share: Vector) -> Vector:
+    """To six decimals, for numbers above 0 and up to 1."""
+    one, least, found = spread(1.0), spread(0.5), spread(0.0)
+    while any_above(least, share):
+        found = where_above(least, share, found - spread(math.log(2)), found)
+        share = where_above(least, share, share + share, share)
+    ratio, series = (share - one) / (share + one), spread(0.0)
+    for power in range(11, 0, -2):  # The series of 2 artanh(ratio).
+        series = series * (ratio * ratio) + spread(2 / power)
+    return found + ratio * series
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Of the vector at an index, where the array and the index are the first two arguments."""
     array, index = signature.args[:2]
@@ -127,9 +146,11 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if isinstance(index, types.Tuple | types.UniTuple):
         given = list(zip(cgutils.unpack_tuple(builder, values[1]), index.types, strict=True))
     indices = [context.cast(builder, value, kind, types.intp) for value, kind in given]
-    indices.append(context.get_constant(types.intp, 0))
     held = context.make_array(array)(context, builder, values[0])
-    shape = [*cgutils.unpack_tuple(builder, held.shape)[:-1], indices[-1].type(WIDTH)]
+    shape = cgutils.unpack_tuple(builder, held.shape)
+    if len(indices) < array.ndim:  # A length that is known in advance saves a multiplication.
+        indices.append(context.get_constant(types.intp, 0))
+        shape[-1] = context.get_constant(types.intp, WIDTH)
     first = cgutils.get_item_pointer2(context, builder, held.data, shape, None, "C", indices)
     return builder.bitcast(first, _IN_LLVM.as_pointer())
 

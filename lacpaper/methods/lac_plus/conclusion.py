@@ -34,7 +34,7 @@ def conclude(
         shares = list(mixture.shares(problems))
         tables = [share.story.pairs(share.numbers) for share in shares]
         pairs = _average(shares, tables, len(problems))
-        orders = _best_orders(mixture, problems, pairs)
+        orders = _best_orders(mixture, shares, pairs)
         if not items_recur:
             follow_uncontested(data, problems, ability, orders)
         if gold is not None:
@@ -83,20 +83,34 @@ def _average(shares: list[Share], tables: list[Floats], count: int) -> Floats:
     return total.clip(0, 1)
 
 
-def _best_orders(mixture: Mixture, problems: Ints, pairs: Floats) -> Orders:
+def _best_orders(mixture: Mixture, shares: list[Share], pairs: Floats) -> Orders:
     """The orders story's share votes for likely positions, and the rest for expected ones."""
-    expected = pairs.sum(axis=1)
-    for story, rows, numbers, weights in mixture.shares(problems):
+    expected = np.einsum("iyx->ix", pairs)
+    for story, rows, numbers, weights in shares:
         if story is mixture.orders:
-            places = np.arange(pairs.shape[1], dtype=float)
-            likely = weights[:, None, None] * story.positions(numbers)
-            # Of -(t - e)^2, only 2 t e differs between orders.
-            pull = (1 + constants.NEARNESS) * expected
-            pull[rows] -= places @ likely
-            gains = 2 * places[:, None] * pull[:, None]
-            gains[rows] += likely
-            return lattice.best_orders(gains)
+            likely = story.positions(numbers)
+            if len(rows) < len(pairs) or (weights < 1).any():
+                likely, whole = np.zeros_like(pairs), likely
+                likely[rows] = weights[:, None, None] * whole
+            return lattice.best_orders(_gains(likely, expected, constants.NEARNESS))
     return by_score(-expected)
+
+
+@kernel
+def _gains(likely: Floats, expected: Floats, nearness: float) -> Floats:
+    """(I, R, R) what slot x earns at position t: the chance that it is `likely` to be there, less
+    the mean of its squared distance from there under the other story, and `nearness` under both.
+    """
+    gains, size = np.empty_like(likely), np.uint32(likely.shape[1])
+    for i in range(len(likely)):
+        for x in range(size):
+            weight, pull = 1 + nearness, (1 + nearness) * expected[i, x]
+            for t in range(size):
+                weight -= likely[i, t, x]
+                pull -= t * likely[i, t, x]
+            for t in range(size):  # Of (t - e)^2, the term e^2 is the same for every order.
+                gains[i, t, x] = likely[i, t, x] + t * (2 * pull - weight * t)
+    return gains
 
 
 def _hold_to_gold(slots: Ints, known: Ints) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from lacpaper.core.fit import Duels
 from lacpaper.methods.lac_plus.orders import ties
+from lacpaper.methods.lac_plus.orders.cavities import Cavities
 from lacpaper.methods.lac_plus.orders.fitting import Fitting
 from lacpaper.methods.lac_plus.orders.part import Part
 from lacpaper.methods.lac_plus.skill import GRID, log_mean
@@ -32,8 +33,9 @@ class OrdersStory:
             own = part.tangents(self.fitting.slips, every, copy, copy[:, None] * part.slips)
             own[part.exact] = part.own_evidence()
             others = self.skills.left_out(part.block.annotators, own)
-            return log_mean(others, part.predictions(self.fitting.slips))
+            return log_mean(others, Cavities(part, self.fitting.slips).predictions())
 
+        self.fitting.catch_up()
         parts = self.fitting.parts
         groups = [(part.layout.shapes > 0).sum(axis=1)[part.layout.shape_of] for part in parts]
         patterns = ties.log_pattern_chances(self.data, np.concatenate(groups))

@@ -10,6 +10,8 @@ from lacpaper import lattice
 from lacpaper.core import progress
 from lacpaper.core.blocks import Block
 from lacpaper.methods.lac_plus.orders import constants, sites
+from lacpaper.methods.lac_plus.orders.cavities import Cavities
+from lacpaper.methods.lac_plus.orders.habit_share import HabitShare
 from lacpaper.methods.lac_plus.orders.habits import Habits
 from lacpaper.methods.lac_plus.orders.part import Part
 from lacpaper.methods.lac_plus.orders.relaxation import Relaxation
@@ -18,7 +20,11 @@ from lacpaper.methods.lac_plus.skill import GRID, Skills
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import in_parallel
+from lacpaper.numerics.ragged import offsets_of
 from lacpaper.numerics.row_sums import sum_rows
+
+_TALLIES_AT_ONCE = 8
+"""Parts whose tallies are held together. In a large crowd, each can take megabytes."""
 
 
 class Fitting:
@@ -33,14 +39,18 @@ class Fitting:
         longest = max(2, int(data.sizes.max()))
         self.slips = self.prior_slips = Slips(longest, *brief.memory.get("blend", ()))
         self.habits: dict[int, Habits] = {}
-        self.parts: list[Part] = []
-        first = 0
+        runs: list[Block] = []
         for block in data.blocks:
             if (habits := self._habits_on(block)) is not None:
                 self.habits[block.size] = habits
-            for run in block.parts(lattice.part_size(block.size, len(block))):
-                rows = slice(first, first := first + len(run.counts))
-                self.parts.append(Part(run, rows, brief, self.skills, habits))
+            runs += block.parts(lattice.part_size(block.size, len(block)))
+        firsts = offsets_of(np.array([len(run.counts) for run in runs]))
+
+        def part(number: int) -> Part:
+            run, rows = runs[number], slice(firsts[number], firsts[number + 1])
+            return Part(run, rows, brief, self.skills, self.habits.get(run.size))
+
+        self.parts = in_parallel(part, range(len(runs)))
         self.trace: list[float] = []
         self.converged, self._counting = False, not self.habits
         self.skills.abilities = self.slips.ability(self.usual_size, GRID)
@@ -69,8 +79,12 @@ class Fitting:
         doubt = self._by_annotator([part.doubt() for part in self.parts])
         unsure &= constants.TANGENT_ERROR * doubt > self.brief.tol * self._ballots**2
         if unsure.any():
-            self._expect(self._scouts_and_others[1])
+            self.catch_up()
             self.converged = self._settle(self._busy & ~unsure)
+
+    def catch_up(self) -> None:
+        """Find the posteriors that the last sweep did not need, as leaving ballots out does."""
+        self._expect(self._scouts_and_others[1])
 
     def _take_over(self, start: "Fitting") -> None:
         self.slips = replace(start.slips, longest=self.slips.longest)
@@ -127,7 +141,7 @@ class Fitting:
         """Returns the share of an item's probability that moved between positions, on average."""
 
         def expect(part: Part) -> float:
-            part.skills = self.slips.skill(self.usual_size, part.abilities)
+            part.match_skills(partial(self.slips.skill, self.usual_size))
             return part.expect(self.slips)
 
         moved = in_parallel(expect, parts)
@@ -135,8 +149,9 @@ class Fitting:
 
     def _update_skills(self, parts: list[Part], busy: Bools, only_gold: bool = False) -> None:
         def weigh(part: Part) -> list[tuple[Ints, Floats]]:
-            exact = part.layout.checked & ~busy[part.block.annotators]
-            part.leave_out(self.slips, np.flatnonzero(exact))
+            part.exact = np.flatnonzero(part.layout.checked & ~busy[part.block.annotators])
+            if len(part.exact):
+                part.likelihoods = Cavities(part, self.slips).likelihoods(part.exact)
             copies = part.copies * part.layout.on_gold if only_gold else part.copies
             return part.evidence(self.slips, copies)
 
@@ -175,9 +190,12 @@ class Fitting:
     def _refit_habits(self, parts: list[Part]) -> None:
         for habits in self.habits.values():
             habits.start_counting(self.skills.beliefs[habits.annotators] @ np.sign(GRID))
-        for part, tallies in zip(parts, in_parallel(Part.count_habits, parts), strict=True):
-            if part.habits is not None and tallies is not None:
-                part.habits.add(*tallies)
+        shares = [(part.share, part.positions) for part in parts if part.share is not None]
+        for first in range(0, len(shares), _TALLIES_AT_ONCE):
+            some = shares[first : first + _TALLIES_AT_ONCE]
+            tallies = in_parallel(lambda job: HabitShare.count(*job), some)
+            for (share, _), found in zip(some, tallies, strict=True):
+                share.habits.add(*found)
         for habits in self.habits.values():
             if habits.personal_tally.weights.any():
                 habits.refit(self.typical[habits.annotators], self.slips.prices)

@@ -1,4 +1,8 @@
-"""The loops over ballots for habits: counting places, and reading the tables without a problem."""
+"""The loops over ballots for habits: counting places, and reading the tables without a problem.
+
+A row of a table is one vector, with a lane for each true position. Its other lanes are not used,
+and may run on into the next row.
+"""
 
 from typing import NamedTuple
 
@@ -6,6 +10,17 @@ import numpy as np
 
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import inlined, inner_kernel
+from lacpaper.numerics.vectors import (
+    Vector,
+    add_to,
+    larger,
+    load,
+    log,
+    spread,
+    store,
+    vectors,
+    with_room,
+)
 
 
 class Tally(NamedTuple):
@@ -23,12 +38,6 @@ class Tally(NamedTuple):
     """(n, 2) the sum of the units' numbers of ballots, and of their squares."""
 
     @classmethod
-    def empty(cls, count: int, size: int) -> "Tally":
-        return cls(
-            np.zeros((count, size, size)), np.zeros((count, size, size)), np.zeros((count, 2))
-        )
-
-    @classmethod
     def of_ballots(cls, counts: Floats) -> "Tally":
         """Take counts to come from single ballots on problems whose order was sure."""
         ballots = counts.sum(axis=(1, 2)) / counts.shape[1]
@@ -40,6 +49,10 @@ class Factors(NamedTuple):
 
     logs: Floats
     sway: Floats
+
+    @classmethod
+    def of(cls, logs: Floats, sway: Floats) -> "Factors":
+        return cls(with_room(logs), with_room(sway))
 
 
 class Rankings(NamedTuple):
@@ -63,12 +76,27 @@ class Destination(NamedTuple):
     counts: Floats
 
 
+class _Rows(NamedTuple):
+    """Room for one problem's tables, each (R, WIDTH)."""
+
+    chances: Floats
+    """Of each slot's being at each position."""
+    pooled: Floats
+    """By place, for the crowd."""
+    earned: Floats
+    """By slot."""
+
+
 def count_places(rankings: Rankings, following: Floats, positions: Floats) -> tuple[Tally, Tally]:
     """The tallies of each person and of the crowd, under (I, R, R) chances of positions."""
-    size = positions.shape[1]
-    personal, crowd = Tally.empty(len(following), size), Tally.empty(1, size)
-    _count_places(rankings, following, positions, personal, crowd, np.empty((size, size)))
-    return personal, crowd
+    size, people = positions.shape[1], len(following)
+    tables, weights = vectors(2, people + 1, size), np.zeros((people + 1, 2))
+    tables.fill(0.0)
+    wide = Tally(tables[0], tables[1], weights)  # The last table is the crowd's.
+    _count_places(rankings, following, positions, wide, _Rows(*vectors(3, size)))
+    counts, squares = np.ascontiguousarray(tables[..., :size])
+    personal = Tally(counts[:people], squares[:people], weights[:people])
+    return personal, Tally(counts[people:], squares[people:], weights[people:])
 
 
 def add_habits(
@@ -82,38 +110,32 @@ def add_habits(
 
     `positions` are those under which these ballots are in the tables.
     """
-    _add_habits(rankings, following, positions, factors, into, np.empty(positions.shape[1:]))
+    rows = _Rows(*vectors(3, positions.shape[1]))
+    _add_habits(rankings, following, positions, factors, into, rows)
 
 
 @inner_kernel
 def _count_places(
-    rankings: Rankings,
-    following: Floats,
-    positions: Floats,
-    personal: Tally,
-    crowd: Tally,
-    pooled: Floats,
+    rankings: Rankings, following: Floats, positions: Floats, tally: Tally, rows: _Rows
 ) -> None:
-    size = np.uint32(len(pooled))
+    size, crowd = np.uint32(positions.shape[1]), len(following)
     for i in range(len(positions)):
-        weight = _pool(rankings, following, positions, i, pooled)
-        crowd.weights[0, 0] += weight
-        crowd.weights[0, 1] += weight**2
+        weight = _pool(rankings, following, positions, i, rows)
+        tally.weights[crowd, 0] += weight
+        tally.weights[crowd, 1] += weight**2
         for r in range(size):
-            for t in range(size):
-                crowd.counts[0, r, t] += pooled[r, t]
-                crowd.squares[0, r, t] += pooled[r, t] ** 2
-        for n in range(rankings.starts[i], rankings.starts[i + 1]):
+            count = load(rows.pooled, r)
+            add_to(tally.counts, (crowd, r), count)
+            add_to(tally.squares, (crowd, r), count * count)
+        for n in range(np.uint32(rankings.starts[i]), np.uint32(rankings.starts[i + 1])):
             if rankings.rows[n] >= 0:
                 row, copies = np.uint32(rankings.rows[n]), rankings.copies[n]
-                personal.weights[row, 0] += copies
-                personal.weights[row, 1] += copies**2
+                tally.weights[row, 0] += copies
+                tally.weights[row, 1] += copies**2
                 for x in range(size):
-                    place = np.uint32(rankings.places[n, x])
-                    for t in range(size):
-                        count = copies * positions[i, t, x]
-                        personal.counts[row, place, t] += count
-                        personal.squares[row, place, t] += count**2
+                    count = spread(copies) * load(rows.chances, x)
+                    add_to(tally.counts, (row, rankings.places[n, x]), count)
+                    add_to(tally.squares, (row, rankings.places[n, x]), count * count)
 
 
 @inner_kernel
@@ -123,52 +145,64 @@ def _add_habits(
     positions: Floats,
     factors: tuple[Factors, Factors],
     into: Destination,
-    shared: Floats,
+    rows: _Rows,
 ) -> None:
-    (personal, crowd), size = factors, np.uint32(len(shared))
+    (personal, crowd), size = factors, np.uint32(positions.shape[1])
+    for x in range(size):
+        store(rows.earned, x, spread(0.0))
     for i in range(len(positions)):
-        _pool(rankings, following, positions, i, shared)
+        _pool(rankings, following, positions, i, rows)
         for r in range(size):
-            for t in range(size):
-                shared[r, t] = crowd.logs[0, r, t] + _log_less(crowd.sway[0, r, t] * shared[r, t])
-        for n in range(rankings.starts[i], rankings.starts[i + 1]):
+            store(rows.pooled, r, _without(crowd, (0, r, 0), load(rows.pooled, r)))
+        table = -1
+        for n in range(np.uint32(rankings.starts[i]), np.uint32(rankings.starts[i + 1])):
             if rankings.rows[n] >= 0:
-                row, copies = np.uint32(rankings.rows[n]), rankings.copies[n]
-                follows, table, count = following[row], np.uint32(into.tables[n]), into.counts[n]
+                if table != into.tables[n]:
+                    _hand_over(rows.earned, into.cells, table)
+                row, table = np.uint32(rankings.rows[n]), into.tables[n]
+                follows, copies = following[row], spread(rankings.copies[n])
                 for x in range(size):
-                    place = np.uint32(rankings.places[n, x])
-                    turned = np.uint32(place if follows >= 0 else size - 1 - place)
-                    for t in range(size):
-                        own = _log_less(personal.sway[row, place, t] * copies * positions[i, t, x])
-                        own += personal.logs[row, place, t]
-                        into.cells[table, t, x] += count * (own + abs(follows) * shared[turned, t])
+                    place = rankings.places[n, x]
+                    own = _without(personal, (row, place, 0), copies * load(rows.chances, x))
+                    shared = load(rows.pooled, place if follows >= 0 else size - 1 - place)
+                    both = own + spread(abs(follows)) * shared
+                    add_to(rows.earned, x, spread(into.counts[n]) * both)
+        _hand_over(rows.earned, into.cells, table)
 
 
 @inlined
-def _pool(
-    rankings: Rankings, following: Floats, positions: Floats, i: int, pooled: Floats
-) -> float:
-    """Fill `pooled` with problem i's counts for the crowd's table. Returns its ballots' weight."""
-    size, total = np.uint32(len(pooled)), 0.0
-    for r in range(size):
+def _pool(rankings: Rankings, following: Floats, positions: Floats, i: int, rows: _Rows) -> float:
+    """Fill in problem i's chances, and its counts for the crowd. Returns its ballots' weight."""
+    size, total = np.uint32(positions.shape[1]), 0.0
+    for x in range(size):
+        store(rows.pooled, x, spread(0.0))
+        store(rows.chances, x, spread(0.0))
         for t in range(size):
-            pooled[r, t] = 0.0
-    for n in range(rankings.starts[i], rankings.starts[i + 1]):
+            rows.chances[x, t] = positions[i, t, x]
+    for n in range(np.uint32(rankings.starts[i]), np.uint32(rankings.starts[i + 1])):
         if rankings.rows[n] >= 0:
             follows = following[rankings.rows[n]]
             weight = abs(follows) * rankings.counts[n]
             total += weight
             for x in range(size):
                 r = rankings.places[n, x]
-                turned = np.uint32(r if follows >= 0 else size - 1 - r)
-                for t in range(size):
-                    pooled[turned, t] += weight * positions[i, t, x]
+                turned = r if follows >= 0 else size - 1 - r
+                add_to(rows.pooled, turned, spread(weight) * load(rows.chances, x))
     return total
 
 
 @inlined
-def _log_less(share: float) -> float:
-    """log(1 - share). Nearly every share is small, and then a series is far quicker."""
-    if share < 0.02:
-        return -share * (1 + share * (1 / 2 + share * (1 / 3)))
-    return np.log(max(1 - share, 1e-12))
+def _hand_over(earned: Floats, cells: Floats, table: int) -> None:
+    """Move what has been earned to a table, unless that is -1."""
+    size = np.uint32(len(earned) if table >= 0 else 0)
+    for x in range(size):
+        for t in range(size):
+            cells[np.uint32(table), t, x] += earned[x, t]
+        store(earned, x, spread(0.0))
+
+
+@inlined
+def _without(factors: Factors, row: tuple[int, int, int], counts: Vector) -> Vector:
+    """The logs of a row of factors, without a unit that has those `counts`."""
+    left = spread(1.0) - load(factors.sway, row) * counts
+    return load(factors.logs, row) + log(larger(left, spread(1e-12)))

@@ -17,6 +17,7 @@ from lacpaper.methods.lac_plus.orders.habit_counts import Factors, Tally
 from lacpaper.methods.lac_plus.orders.slips import Slips, log_z
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING
 from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.row_sums import sum_rows
 
 
 class Tables:
@@ -25,7 +26,7 @@ class Tables:
     def __init__(self, count: int, size: int) -> None:
         self.variance = 0.0
         self.logs = np.zeros((count, size, size))
-        self.factors = Factors(self.logs.copy(), self.logs.copy())
+        self.factors = Factors.of(self.logs, self.logs)
         # Rows and columns of chances sum to 1, and skill takes one more degree of freedom.
         self._free_share = ((size - 1) ** 2 - 1) / (size * (size - 1))
 
@@ -54,7 +55,7 @@ class Tables:
         self.logs += constants.HABIT_STEP * (np.log(found / exposure) - self.logs)
         if not self.variance and abs(self.logs).max() < constants.FADED:
             self.logs.fill(0.0)
-        self.factors = Factors(self.logs + np.log(exposure / (1 + v * elsewhere)), v / found)
+        self.factors = Factors.of(self.logs + np.log(exposure / (1 + v * elsewhere)), v / found)
 
 
 class Habits:
@@ -85,9 +86,10 @@ class Habits:
         self.crowd_tally = Tally.of_ballots(self._pooled(self.earlier))
 
     def add(self, rows: Ints, personal: Tally, crowd: Tally) -> None:
-        """Add the tallies of some problems, of which the personal one is for distinct `rows`."""
+        """Add the tallies of some problems, of which the personal one is for those `rows`."""
         for whole, part in zip(self.personal_tally, personal, strict=True):
-            whole[rows] += part
+            each = np.arange(len(rows))
+            sum_rows(part.reshape(len(rows), -1), each, rows, whole.reshape(len(whole), -1))
         for whole, part in zip(self.crowd_tally, crowd, strict=True):
             whole += part
 
@@ -116,7 +118,7 @@ class Habits:
         self.personal.step(self.personal_tally, plain * np.exp(self._shared()), 1 - right)
 
     def log_z(self, slips: Slips, rows: Ints, places: Ints, by_habit: Floats) -> Floats:
-        """(n, G) the normalisers of ballots, given their annotators' rows and `habit_scores`.
+        """(n, G) the normalisers of ballots, given their annotators' rows and scores from habits.
 
         On long lists, habits are taken to add as much at any skill as at the annotator's own, and
         leaving the problem out is allowed for to first order.

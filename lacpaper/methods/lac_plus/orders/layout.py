@@ -49,7 +49,7 @@ class Layout:
         count, size = self.block.items.shape
         cells = np.zeros((len(self._masks), size, size))
         if self._leanings is not None:
-            cells[self._starts[:-1]] = np.einsum("t,ix->itx", normal_scores(size), self._leanings)
+            sites.add_leanings(self._leanings, normal_scores(size), self._starts, cells)
         scores = Scores(cells, np.zeros((count, size, size)), self._masks, self._starts)
         if self._gold is not None:
             targets = sites.Targets(self._gold, np.arange(count), self._starts[:-1])

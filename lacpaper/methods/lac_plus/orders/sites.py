@@ -77,6 +77,16 @@ def add_sites(targets: Targets, skills: Floats, prices: Floats, scores: Scores) 
 
 
 @kernel
+def add_leanings(leanings: Floats, heights: Floats, tables: Ints, cells: Floats) -> None:
+    """Draw each item towards the positions whose (R,) `heights` suit its (I, R) leaning."""
+    size = np.uint32(len(heights))
+    for i in range(len(leanings)):
+        for t in range(size):
+            for x in range(size):
+                cells[np.uint32(tables[i]), t, x] += heights[t] * leanings[i, x]
+
+
+@kernel
 def summed_slips(slips: Floats, weights: Floats, groups: Ints, totals: Floats) -> None:
     """Add each ballot's weight and its four weighted slips to its group's row of `totals`."""
     for n in range(len(groups)):
