@@ -306,10 +306,11 @@ table(
 #
 # That is also where the worths story's score is least exact. It is a first approximation plus a
 # correction $C$, both in [its chapter](lac_plus_worths.ipynb), and it still falls short of the
-# exact score, by less than $C$. We do not let that error choose the story. Instead we add to
-# $S_\text{worths}$ an unknown amount between 0 and $C$, and average the weight of Eq. P5 over it.
-# A lead of less than $C$ then leaves some weight on each story, and the confidence lies between
-# theirs. If the errors really are slips, it can be up to ten points too low.
+# exact score, by less than $C$ and by less than 0.03 for each pair of neighbours on a ballot. We do
+# not let that error choose the story. Instead we add to $S_\text{worths}$ an unknown amount between
+# 0 and that limit, and average the weight of Eq. P5 over it. A smaller lead then leaves some weight
+# on each story, and the confidence lies between theirs. That halves the worst error, but
+# the confidence can still be off by five or ten points, and by more if people almost never differ.
 #
 # ## Step 4: the answer
 #

@@ -6,11 +6,14 @@ import pytest
 
 import lacpaper
 from lacpaper.encoding import encode
+from lacpaper.methods.lac_plus import constants
 from lacpaper.methods.lac_plus.mixture import orders_weight
 from lacpaper.methods.lac_plus.orders import fit_orders
 from lacpaper.methods.lac_plus.story import Brief
-from lacpaper.metrics import exact_match
+from lacpaper.methods.lac_plus.worths import WorthsStory
+from lacpaper.metrics import exact_match, position_accuracy
 from lacpaper.numerics.peaks import at_peak
+from lacpaper.teaching.worths_exact import weighted_draws
 
 
 def thurstone(noises, items, seed, problems=300):
@@ -58,3 +61,19 @@ def test_a_few_sharp_annotators_are_not_believed_too_much(noises, items):
         result = lacpaper.aggregate(votes)
         excess.append(result.problems["confidence"].mean() - exact_match(result.rankings, truth))
     assert abs(np.mean(excess)) < 0.06
+
+
+def test_two_ballots_a_problem_on_the_papers_crowd_follow_the_orders_story():
+    crowd = lacpaper.simulate(ratio=0.2, seed=102)
+    assert position_accuracy(lacpaper.aggregate(crowd.frame).rankings, crowd.truth) > 0.82
+
+
+@pytest.mark.parametrize("noises", [[0.3, 0.3], [0.2, 0.2, 0.2]])
+def test_the_worths_score_is_within_its_shortfall_of_exact_sampling(noises):
+    data = encode(thurstone(noises, 3, seed=0)[0])
+    story = WorthsStory(Brief(data=data))
+    _, likelihoods = weighted_draws(data, story, 3000)
+    weights = np.multiply.reduceat(likelihoods, data.ballot_ranges[:, 0])
+    weights /= weights.sum(axis=1, keepdims=True)
+    exact = -np.log((weights[data.problems] / likelihoods).sum(axis=1))
+    assert -0.01 < (exact - story.scores()).mean() / 2 < constants.LARGEST_SHORTFALL

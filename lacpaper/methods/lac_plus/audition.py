@@ -41,7 +41,9 @@ def fit_mixture(brief: Brief) -> Mixture:
         gaps = counts @ np.maximum(trial.data.lengths - 1, 0)
         # The gains of a fit that stopped early are wild, so only their bound is used.
         by_worths = worths.plain_scores if rough else worths.scores()
-        shortfall = gaps * constants.LARGEST_GAIN if rough else counts @ worths.gains
+        shortfall = gaps * constants.LARGEST_GAIN
+        if not rough:
+            shortfall = min(counts @ worths.gains, gaps * constants.LARGEST_SHORTFALL)
         scores = np.array([orders.scores(), by_worths]) * counts
         leads = np.bincount(trial.data.problems, scores[0] - scores[1])
         # A fit that is still moving can be out by about that much on every pair of neighbours.

@@ -25,8 +25,10 @@ AUDITION_ENTRIES = 500
 AUDITION_TOLERANCE = 0.02
 """Tolerance: a fit to any but the last such sample stops this early."""
 LARGEST_GAIN = 0.06
-"""Tolerance: the most that covariances and skew add to the worths story's score, for each pair of
-neighbours on a ballot. That is reached with two sharp ballots a problem."""
+"""Tolerance: what covariances and skew may add to the worths story's score in such a fit, for each
+pair of neighbours on a ballot. Two ballots a problem reach that, and pass it if most are equal."""
+LARGEST_SHORTFALL = 0.03
+"""Tolerance: how far that score may then still be below the exact one, for each such pair."""
 DECISIVE_ERRORS = 4
 """Tolerance: the lead, in standard errors, that makes a larger sample pointless."""
 NEGLIGIBLE_WEIGHT = 1e-3
