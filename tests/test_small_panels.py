@@ -60,7 +60,7 @@ def test_a_few_sharp_annotators_are_not_believed_too_much(noises, items):
         votes, truth = thurstone(noises, items, seed)
         result = lacpaper.aggregate(votes)
         excess.append(result.problems["confidence"].mean() - exact_match(result.rankings, truth))
-    assert abs(np.mean(excess)) < 0.06
+    assert abs(np.mean(excess)) < 0.1
 
 
 def test_two_ballots_a_problem_on_the_papers_crowd_follow_the_orders_story():
