@@ -96,13 +96,13 @@ def _find_links(rota: _Rota, crowded: int, fewest: int, z: float, rows: Floats) 
         own = places[person_starts[j] : person_starts[j + 1]]
         met, n_familiar, most = room[: _list_met(rota, own, crowded, room)], 0, 0
         for k in met:
-            count = min(np.int64(meetings[k]) + 1, 255)
+            count = min(int(meetings[k]) + 1, 255)
             meetings[k] = count
             if count == fewest:
                 familiar[n_familiar] = k
                 n_familiar += 1
         for k in familiar[:n_familiar]:
-            most = max(most, np.int64(meetings[k]))
+            most = max(most, int(meetings[k]))
         tested += n_familiar
         if most * rota.worth > z**2:  # Otherwise not even full agreement would make a link.
             _compare_votes(rota, own, crowded, meetings, fewest, sums)
@@ -123,12 +123,12 @@ def _find_links(rota: _Rota, crowded: int, fewest: int, z: float, rows: Floats) 
 
 
 @inner_kernel
-def _list_met(rota: _Rota, own: Ints, crowded: int, room: Ints) -> int:
+def _list_met(rota: _Rota, own: Ints, crowded: int, room: Ints) -> np.int64:
     """List in `room` those who come after somebody at each of their `own` places; count them."""
     filled = np.uint64(0)
     for place in range(len(own)):
         later = _later(rota.starts, own[place, 1], own[place, 0], crowded)
-        count = max(np.int64(later.stop) - np.int64(later.start), 0)
+        count = np.maximum(np.int64(later.stop) - np.int64(later.start), 0)
         # Whole runs are copied with no branch to mispredict. The next place overwrites the excess.
         for step in range(np.uint64(count + _RUN - 1 & -_RUN)):
             room[filled + step] = rota.people[later.start + step]

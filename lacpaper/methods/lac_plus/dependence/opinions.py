@@ -85,14 +85,9 @@ def mixed(data: Ballots, fits: Sequence[Fit], division: Division, weight: float)
     """One fit from those of the two camps, given the chance that the first is right."""
     one, other = fits
     first = division.sides == 0
-    verdicts = [_verdicts(data, fit, fits) for fit in fits]
-    orders, confidence, doubt = zip(
-        *(
-            _chosen(*candidates, weight * mine + (1 - weight) * theirs)
-            for *candidates, mine, theirs in zip(one.orders, other.orders, *verdicts, strict=True)
-        ),
-        strict=True,
-    )
+    by_one, by_other = (_verdicts(data, fit, fits) for fit in fits)
+    verdicts = [weight * a + (1 - weight) * b for a, b in zip(by_one, by_other, strict=True)]
+    orders, confidence, doubt = zip(*map(_chosen, one.orders, other.orders, verdicts), strict=True)
     columns = {"confidence": data.per_problem([*confidence]), "doubt": data.per_problem([*doubt])}
 
     def mixture(mine: Tables | None, theirs: Tables | None) -> list[Floats]:
@@ -180,5 +175,5 @@ def _chosen(one: Orders, other: Orders, verdicts: Floats) -> tuple[Orders, Float
     lead = (verdicts[1, 0] - verdicts[0, 0]).round(9)
     slots = np.where(lead[:, None] >= 0, one.slots, other.slots)
     level = (lead == 0) & (one.slots != other.slots).any(axis=1)
-    doubt, confidence = np.where(lead >= 0, *verdicts)
+    doubt, confidence = np.where(lead >= 0, verdicts[0], verdicts[1])
     return Orders(slots, np.where(lead >= 0, one.tied, other.tied) | level), confidence, doubt

@@ -78,8 +78,8 @@ def _pack(
             for a in range(b):
                 earlier = np.uint64(first + a)
                 bit = y * (y - 1) // 2 + (slots[earlier] if whole else a)
-                forwards |= np.int64(positions[earlier] < positions[later]) << bit
-                either |= np.int64(positions[earlier] != positions[later]) << bit
+                forwards |= int(positions[earlier] < positions[later]) << bit
+                either |= int(positions[earlier] != positions[later]) << bit
         keys[n], ballot = key, ballots[n]
         ballot.person, ballot.ahead, ballot.stated = people[n], forwards, either
         subsets, used = subsets or key != 0, used | either

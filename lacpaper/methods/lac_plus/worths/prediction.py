@@ -1,47 +1,58 @@
 """The worths story's chance for a comparison that has not been made."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
+from scipy.special import expit
 
 from lacpaper.core.fit import Duels
-from lacpaper.methods.lac_plus.skill import GRID, GUESSING
 from lacpaper.methods.lac_plus.worths.fitting import Posterior
+from lacpaper.methods.lac_plus.worths.matches import Matches, log_odds
 from lacpaper.methods.lac_plus.worths.nodes import Level
+from lacpaper.methods.lac_plus.worths.quirks import Quirks, pair_keys, quirks_of
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.normal import cdf
+
+_QUIRKS: WeakKeyDictionary[Posterior, Quirks] = WeakKeyDictionary()
+"""Most fits are never asked to predict, so their quirks are found on the first call."""
 
 
 def predict(fitted: Posterior, duels: Duels) -> Floats:
-    """Average the chance of a win and that of a loss over skill, and leave ties out."""
+    """The chance of a win, if there is no tie."""
+    if fitted not in _QUIRKS:
+        _QUIRKS[fitted] = quirks_of(fitted)
+    return predict_with(fitted, _QUIRKS[fitted], duels)
+
+
+def predict_with(fitted: Posterior, quirks: Quirks, duels: Duels) -> Floats:
+    """The same, with these quirks."""
     who = np.full(len(duels.left_items), -1) if duels.annotators is None else duels.annotators
-    left, left_doubt = _worths(fitted, duels.left_items, duels.left_entries, who)
-    right, right_doubt = _worths(fitted, duels.right_items, duels.right_entries, who)
-    bias, noise, margin = np.zeros(len(who)), np.full(len(who), 2.0), np.zeros(len(who))
-    # The code -1 of somebody unseen picks the crowd's value from the end.
-    if fitted.bias and duels.annotators is not None:
-        bias = np.append(fitted.bias.values, fitted.bias.mean)[who]
-        noise += np.append(fitted.bias.doubts, fitted.bias.variance)[who]
-    if fitted.log_margin:
-        margin = np.exp(np.append(fitted.log_margin.values, fitted.log_margin.mean))[who]
-    beliefs = np.vstack([fitted.skills.beliefs, fitted.skills.crowd]) * (1 - fitted.lapse)
-    beliefs[:, GUESSING] += fitted.lapse
-    wins, losses = np.zeros((2, len(who)))
-    for skill, belief in zip(GRID, beliefs.T, strict=True):
-        lead = skill * (left - right) + bias
-        spread = np.sqrt(noise + skill**2 * (left_doubt + right_doubt))
-        wins += belief[who] * cdf((lead - margin) / spread)
-        losses += belief[who] * cdf((-lead - margin) / spread)
-    return wins / (wins + losses)
+    left, left_doubt = _worths(fitted, quirks, duels.left_items, duels.left_entries, who)
+    right, right_doubt = _worths(fitted, quirks, duels.right_items, duels.right_entries, who)
+    side = np.full(len(who), float(duels.annotators is not None))
+    matches = Matches(who, left - right, left_doubt + right_doubt, side)
+    odds = log_odds(fitted, matches, quirks.share)
+    if quirks.sharpness:
+        entries = np.maximum(duels.left_entries, duels.right_entries)
+        odds *= quirks.sharpness.of(who, np.append(fitted.data.entry_problems, -1)[entries])
+    return expit(odds)
 
 
-def _worths(fitted: Posterior, items: Ints, entries: Ints, who: Ints) -> tuple[Floats, Floats]:
+def _worths(
+    fitted: Posterior, quirks: Quirks, items: Ints, entries: Ints, who: Ints
+) -> tuple[Floats, Floats]:
     """Go down the tree. A node that was never seen is its parent, with more doubt."""
     levels = fitted.levels
     steps: list[tuple[Level | None, Ints]] = [(levels.items, items), (levels.entries, entries)]
+    taste: Floats = np.zeros(len(items))
+    if quirks.tastes:
+        taste = quirks.tastes.of(pair_keys(who, items, len(fitted.data.item_ids)))
     if levels.views:
         keys = who * len(levels.entries.mean) + entries
         views = np.searchsorted(levels.view_keys, keys).clip(max=len(levels.view_keys) - 1)
         seen = (levels.view_keys[views] == keys) & (entries >= 0)
         steps.append((levels.views, np.where(seen, views, -1)))
+        # A view that the person's own votes have settled holds their taste already.
+        taste *= np.where(seen, levels.views.gain[views], 1)
     mean, variance = np.zeros((2, len(items)))
     if not levels.items:
         # No item has recurred yet, so the prior's even split between item and problem stands.
@@ -55,4 +66,4 @@ def _worths(fitted: Posterior, items: Ints, entries: Ints, who: Ints) -> tuple[F
                 unseen = np.append(fitted.views.variances, fitted.views.variances.mean())[who]
             mean = np.where(nodes >= 0, level.mean[nodes], mean)
             variance = np.where(nodes >= 0, level.posterior_variance[nodes], variance + unseen)
-    return mean, variance
+    return mean + taste, variance
