@@ -5,20 +5,27 @@ avoids R! exponentials: for each set of head items, the sum is heads @ prior @ t
 """
 
 from itertools import combinations, permutations
-from math import comb, factorial
+from math import ceil, comb, factorial
+from typing import NamedTuple
 
 import numpy as np
 
 from lacpaper.lattice.passes import TIE
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inlined, inner_kernel
 from lacpaper.numerics.orders import Orders
+from lacpaper.numerics.vectors import WIDTH, Vector, add_to, larger, load, spread, store, vectors
 
 MAX_ITEMS = 8
-LANES = 96
-"""Problems handled together, on the last axis, so that the inner loops become SIMD."""
 FLOOR = -200.0
 """A log weight far below any prior. Going lower would bring subnormal numbers, which are slow."""
+
+
+class _Halves(NamedTuple):
+    """Something of each head and of each tail, by set, with a lane for each problem."""
+
+    heads: Floats
+    tails: Floats
 
 
 class NamedOrders:
@@ -42,23 +49,24 @@ class NamedOrders:
 
     def marginals(self, scores: Floats, prior: Floats) -> tuple[Floats, Floats, Floats]:
         """The (I,) log totals, (I, R, R) position chances and (R!,) expected counts of orders."""
-        heads, tails, top = self._halves(scores)
-        np.exp(heads, out=heads)
-        np.exp(tails, out=tails)
-        at, counts, totals = np.empty_like(scores), np.zeros(self.shape), np.zeros_like(top)
-        flat = at.reshape(len(at), -1)
-        _combine(heads, tails, *self._cells, prior.reshape(self.shape), totals, counts, flat)
-        return (
-            np.log(totals.ravel()[: len(at)]) + top.ravel()[: len(at)],
-            at,
-            counts.ravel() * prior,
-        )
+        halves, top = self._halves(scores)
+        for half in halves:
+            np.exp(half, out=half)
+        at, counts, totals = np.empty_like(scores), vectors(*self.shape), np.empty_like(top)
+        counts.fill(0.0)
+        sums = _Halves(*(vectors(*half.shape[1:3]) for half in halves))
+        room = sums, vectors(scores[0].size)
+        found = totals, at.reshape(len(at), -1), counts
+        _combine(halves, self._cells, prior.reshape(self.shape), room, found)
+        log_totals = (np.log(totals) + top).ravel()[: len(at)]
+        return log_totals, at, counts.reshape(-1, WIDTH) @ np.ones(WIDTH) * prior
 
     def best(self, scores: Floats, prior: Floats, slots: Ints) -> tuple[Orders, Floats]:
         """The best orders and their (I,) scores. `slots[i, x]` is the slot of item x."""
+        halves, offsets = self._halves(scores)
         heads, tails, offset = (
             np.moveaxis(part, 0, -2).reshape(*part.shape[1:-1], -1)[..., : len(scores)]
-            for part in self._halves(scores)
+            for part in (*halves, offsets)
         )
         every = (heads[:, :, None] + tails[:, None]).reshape(-1, len(scores))
         every += np.log(prior)[:, None]
@@ -71,121 +79,104 @@ class NamedOrders:
         rivals = np.bincount(problem)
         return Orders(candidates[ranked[np.cumsum(rivals) - rivals]], rivals > 1), top + offset
 
-    def _halves(self, scores: Floats) -> tuple[Floats, Floats, Floats]:
-        """(groups, sets, count, lanes) scores of heads and tails, less that of the best order."""
-        lanes = min(LANES, len(scores))
-        groups = -(-len(scores) // lanes)
-        heads, tails = (np.empty((groups, *cells.shape[:2], lanes)) for cells in self._cells)
-        top = np.empty((groups, lanes))
-        _split(scores.reshape(len(scores), -1), *self._cells, heads, tails, top)
-        return heads, tails, top
+    def _halves(self, scores: Floats) -> tuple[_Halves, Floats]:
+        """(groups, sets, count, WIDTH) scores, less the (groups, WIDTH) ones of the best orders."""
+        groups, flat = ceil(len(scores) / WIDTH), scores.reshape(len(scores), -1)
+        halves = _Halves(*(vectors(groups, *cells.shape[:2]) for cells in self._cells))
+        top = vectors(groups)
+        _split(flat, self._cells, vectors(flat.shape[1]), halves, top)
+        return halves, top
 
 
-@kernel
+@inner_kernel
 def _split(
-    scores: Floats, head_cells: Ints, tail_cells: Ints, heads: Floats, tails: Floats, top: Floats
+    scores: Floats, cells: tuple[Ints, Ints], by_cell: Floats, halves: _Halves, top: Floats
 ) -> None:
-    lanes = top.shape[1]
-    flat = np.zeros((scores.shape[1], lanes))
-    for group in range(len(top)):
-        for i in range(min(lanes, len(scores) - group * lanes)):
-            for cell in range(len(flat)):
-                flat[cell, i] = scores[group * lanes + i, cell]
-        _gather(flat, head_cells, heads[group])
-        _gather(flat, tail_cells, tails[group])
-        _lower(heads[group], tails[group], top[group])
-
-
-@kernel
-def _combine(
-    heads: Floats,
-    tails: Floats,
-    head_cells: Ints,
-    tail_cells: Ints,
-    prior: Floats,
-    totals: Floats,
-    counts: Floats,
-    at: Floats,
-) -> None:
-    lanes = totals.shape[1]
-    flat = np.empty((at.shape[1], lanes))
-    for group in range(len(totals)):
-        used = min(lanes, len(at) - group * lanes)
-        _contract(heads[group], tails[group], prior, used, totals[group], counts)
-        flat.fill(0.0)
-        _spread(heads[group], head_cells, flat)
-        _spread(tails[group], tail_cells, flat)
-        for i in range(used):
-            for cell in range(len(flat)):
-                at[group * lanes + i, cell] = flat[cell, i]
-
-
-@kernel
-def _gather(flat: Floats, cells: Ints, half: Floats) -> None:
-    half.fill(0.0)
-    for s, h, t in np.ndindex(cells.shape):
-        cell = cells[s, h, t]
-        for i in range(flat.shape[1]):
-            half[s, h, i] += flat[cell, i]
-
-
-@kernel
-def _lower(heads: Floats, tails: Floats, top: Floats) -> None:
     """Make the best tail of each set 0, and the best order 0, so that nothing overflows."""
-    sets, count, lanes = heads.shape
-    best = np.empty(lanes)
-    top.fill(-np.inf)
-    for s in range(sets):
-        best.fill(-np.inf)
-        for b in range(tails.shape[1]):
-            for i in range(lanes):
-                best[i] = max(best[i], tails[s, b, i])
-        for b in range(tails.shape[1]):
-            for i in range(lanes):
-                tails[s, b, i] = max(tails[s, b, i] - best[i], FLOOR)
-        for a in range(count):
-            for i in range(lanes):
-                heads[s, a, i] += best[i]
-                top[i] = max(top[i], heads[s, a, i])
-    for s, a in np.ndindex(sets, count):
-        for i in range(lanes):
-            heads[s, a, i] = max(heads[s, a, i] - top[i], FLOOR)
+    (heads, tails), (head_cells, tail_cells), floor = halves, cells, spread(FLOOR)
+    sets, n_heads, n_tails = len(head_cells), heads.shape[2], tails.shape[2]
+    for group in range(len(top)):
+        for lane in range(WIDTH):
+            i = np.uint32(min(group * WIDTH + lane, len(scores) - 1))
+            for cell in range(len(by_cell)):
+                by_cell[cell, lane] = scores[i, cell]
+        best_order = spread(-np.inf)
+        for s in range(sets):
+            best_tail = spread(-np.inf)
+            for b in range(n_tails):
+                score = _gather(by_cell, tail_cells, (s, b))
+                store(tails, (group, s, b), score)
+                best_tail = larger(best_tail, score)
+            for b in range(n_tails):
+                store(tails, (group, s, b), larger(load(tails, (group, s, b)) - best_tail, floor))
+            for a in range(n_heads):
+                score = _gather(by_cell, head_cells, (s, a)) + best_tail
+                store(heads, (group, s, a), score)
+                best_order = larger(best_order, score)
+        for s in range(sets):
+            for a in range(n_heads):
+                store(heads, (group, s, a), larger(load(heads, (group, s, a)) - best_order, floor))
+        store(top, group, best_order)
 
 
-@kernel
-def _contract(
-    heads: Floats, tails: Floats, prior: Floats, lanes: int, totals: Floats, counts: Floats
+@inner_kernel
+def _combine(
+    halves: _Halves,
+    cells: tuple[Ints, Ints],
+    prior: Floats,
+    room: tuple[_Halves, Floats],
+    found: tuple[Floats, Floats, Floats],
 ) -> None:
-    """Turn the weights of heads and tails into their chances, and sum each problem's total."""
-    via_head, via_tail = np.zeros(heads.shape), np.empty(lanes)
-    for s, a, b in np.ndindex(prior.shape):
-        for i in range(lanes):
-            via_head[s, a, i] += prior[s, a, b] * tails[s, b, i]
-    for s, a in np.ndindex(heads.shape[:2]):
-        for i in range(lanes):
-            totals[i] += heads[s, a, i] * via_head[s, a, i]
-    for s in range(len(heads)):
-        for a in range(heads.shape[1]):
-            for i in range(lanes):
-                heads[s, a, i] /= totals[i]
-        for b in range(tails.shape[1]):
-            via_tail.fill(0.0)
-            for a in range(heads.shape[1]):
-                both, chance = 0.0, prior[s, a, b]
-                for i in range(lanes):
-                    both += heads[s, a, i] * tails[s, b, i]
-                    via_tail[i] += chance * heads[s, a, i]
-                counts[s, a, b] += both
-            for i in range(lanes):
-                tails[s, b, i] *= via_tail[i]
-        for a in range(heads.shape[1]):
-            for i in range(lanes):
-                heads[s, a, i] *= via_head[s, a, i]
+    """From the weights of heads and tails, find totals, chances of cells, and counts of orders.
+
+    The counts are by lane, and still lack the factor `prior`.
+    """
+    (heads, tails), (head_cells, tail_cells) = halves, cells
+    ((via_head, via_tail), by_cell), (totals, at, counts) = room, found
+    (sets, n_heads, n_tails), zero = prior.shape, spread(0.0)
+    for group in range(len(totals)):
+        total, used = zero, min(WIDTH, len(at) - group * WIDTH)
+        for s in range(sets):
+            for a in range(n_heads):
+                rest = zero
+                for b in range(n_tails):
+                    rest += spread(prior[s, a, b]) * load(tails, (group, s, b))
+                store(via_head, (s, a), rest)
+                total += load(heads, (group, s, a)) * rest
+        store(totals, group, total)
+        for lane in range(used, WIDTH):  # These lanes only repeat the last problem.
+            totals[group, lane] = np.inf
+        scale = spread(1.0) / load(totals, group)
+        for cell in range(len(by_cell)):
+            store(by_cell, cell, zero)
+        for s in range(sets):
+            for b in range(n_tails):
+                store(via_tail, (s, b), zero)
+            for a in range(n_heads):
+                head = load(heads, (group, s, a)) * scale
+                _scatter(head * load(via_head, (s, a)), head_cells, (s, a), by_cell)
+                for b in range(n_tails):
+                    add_to(counts, (s, a, b), head * load(tails, (group, s, b)))
+                    add_to(via_tail, (s, b), head * spread(prior[s, a, b]))
+            for b in range(n_tails):
+                chance = load(tails, (group, s, b)) * load(via_tail, (s, b))
+                _scatter(chance, tail_cells, (s, b), by_cell)
+        for lane in range(used):
+            for cell in range(len(by_cell)):
+                at[np.uint32(group * WIDTH + lane), cell] = by_cell[cell, lane]
 
 
-@kernel
-def _spread(half: Floats, cells: Ints, flat: Floats) -> None:
-    for s, h, t in np.ndindex(cells.shape):
-        cell = cells[s, h, t]
-        for i in range(flat.shape[1]):
-            flat[cell, i] += half[s, h, i]
+@inlined
+def _gather(by_cell: Floats, cells: Ints, half: tuple[int, int]) -> Vector:
+    """The sum over the cells of one head or tail."""
+    total = spread(0.0)
+    for t in range(cells.shape[2]):
+        total += load(by_cell, cells[half[0], half[1], t])
+    return total
+
+
+@inlined
+def _scatter(chance: Vector, cells: Ints, half: tuple[int, int], by_cell: Floats) -> None:
+    """Add to each cell of one head or tail."""
+    for t in range(cells.shape[2]):
+        add_to(by_cell, cells[half[0], half[1], t], chance)

@@ -8,7 +8,7 @@ from lacpaper import lattice
 from lacpaper.core.blocks import Block
 from lacpaper.lattice.named_orders import NamedOrders
 from lacpaper.methods.lac.loops import Votes, add_counts, add_scores, list_by_place
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.compiled import in_parallel
 from lacpaper.numerics.orders import Orders
 
@@ -64,13 +64,15 @@ class Model:
         The others keep their posteriors. That is the incremental EM of Neal and Hinton (1998): it
         has the same fixed points, and the next full E-step cannot find the objective lower.
         """
-        growth = np.concatenate([(p.next_delta / p.delta).max(axis=(1, 2)) for p in self.parts])
-        moving = np.flatnonzero(growth > AT_REST)
-        if not 0 < len(moving) < len(growth) / 2:
+        moves = in_parallel(Part.moves, self.parts)
+        moving = np.flatnonzero(np.concatenate(moves))
+        if not 0 < len(moving) < len(self.block) / 2:
             self.maximise()
             return
-        some, delta = self._parts(self.block.select(moving)), self.joined("next_delta")
-        _deal(self.joined("delta")[moving], some)
+        some = self._parts(self.block.select(moving))
+        deltas = [part.delta[rows] for part, rows in zip(self.parts, moves, strict=True)]
+        for part, delta in zip(some, _dealt(deltas, [len(p.slots) for p in some]), strict=True):
+            part.delta = delta
         objective = self.expect(some)
         all_orders, all_pi = self._counts(self.parts)
         own_orders, own_pi = self._counts(some)
@@ -89,12 +91,14 @@ class Model:
             self._maximise(some, held_orders + own_orders, held_pi + own_pi)
             if objective - previous < enough:
                 break
-        delta[moving] = np.concatenate([part.delta for part in some])
-        _deal(delta, self.parts)
+        deltas = _dealt([part.delta for part in some], [len(delta) for delta in deltas])
+        for part, rows, delta in zip(self.parts, moves, deltas, strict=True):
+            part.delta = part.next_delta
+            part.delta[rows] = delta
 
     def _parts(self, block: Block) -> list["Part"]:
         runs = block.parts(lattice.part_size(block.size, len(block)))
-        return [Part(run, self.terms, self.annotators) for run in runs]
+        return in_parallel(lambda run: Part(run, self.terms, self.annotators), runs)
 
     def _counts(self, parts: list["Part"]) -> tuple[Floats, Floats]:
         """The expected counts behind theta and Pi."""
@@ -161,6 +165,11 @@ class Part:
         self.next_delta *= self.row_scale
         return float(objective + PSEUDO_COUNT * log_delta.sum())
 
+    def moves(self) -> Bools:
+        """(I,) which problems have not come to rest."""
+        growing = (self.next_delta > AT_REST * self.delta).reshape(len(self.delta), -1)
+        return growing.any(axis=1)
+
     def answer(self, theta: Floats) -> tuple[Orders, Floats]:
         if self.terms.named:
             step = max(1, 2**18 // len(theta))
@@ -174,11 +183,9 @@ class Part:
         return orders, np.exp(np.minimum(top - self.log_total, 0))
 
 
-def _deal(delta: Floats, parts: list[Part]) -> None:
-    """Give each part its rows of the (I, R, R) Delta."""
-    ends = np.cumsum([len(part.slots) for part in parts])
-    for part, rows in zip(parts, np.split(delta, ends[:-1]), strict=True):
-        part.delta = rows
+def _dealt(tables: list[Floats], counts: list[int]) -> list[Floats]:
+    """The same rows, in runs of other lengths."""
+    return np.split(np.concatenate(tables), np.cumsum(counts)[:-1])
 
 
 def _start(count: int, size: int) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lacpaper.numerics.arrays import Floats, Ints
-from lacpaper.numerics.compiled import kernel
+from lacpaper.numerics.compiled import inner_kernel, kernel
 
 
 class Votes(NamedTuple):
@@ -30,13 +30,13 @@ def list_by_place(positions: Ints, owners: Ints, slots: Ints, given: Ints) -> No
             given[n, positions[n, slots[owners[n], x]]] = x
 
 
-@kernel
+@inner_kernel
 def add_scores(
     votes: Votes, log_pi: Floats, log_delta: Floats, log_distance: Floats, scores: Floats
 ) -> None:
     """Add the log of each factor of Eq. 7 to the (true position, item) cell that it depends on."""
     given, owners, who, counts, by_item = votes
-    size = given.shape[1]
+    size = np.uint32(given.shape[1])
     for n in range(len(given)):
         i, j, count = np.uint32(owners[n]), np.uint32(who[n]), counts[n]
         for r in range(size):
@@ -51,11 +51,11 @@ def add_scores(
                     scores[i, t, d] += count * factors
 
 
-@kernel
+@inner_kernel
 def add_counts(votes: Votes, marginals: Floats, pi_counts: Floats, delta_counts: Floats) -> None:
     """Add how often each cell of Pi and Delta is expected to have been used."""
     given, owners, who, counts, by_item = votes
-    size = given.shape[1]
+    size = np.uint32(given.shape[1])
     for n in range(len(given)):
         i, j, count = np.uint32(owners[n]), np.uint32(who[n]), counts[n]
         for r in range(size):
