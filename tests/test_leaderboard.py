@@ -1,5 +1,7 @@
 """The leaderboard, against hand calculations, scikit-learn and arenas whose ratings are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +17,7 @@ from lacpaper.results import battles, strengths
 from lacpaper.results.leaderboard import ELO_POINTS
 from lacpaper.results.near_rivals import imbens_manski
 from lacpaper.results.ranks import rank_ranges
-from lacpaper.results.ratings import ratings_of
+from lacpaper.results.ratings import ratings_of, trust_in
 
 
 def board_of(votes, method="borda", **options):
@@ -243,3 +245,19 @@ def test_two_halves_of_llmfao_agree_within_their_intervals():
     half = votes["problem"].isin(votes["problem"].unique()[::2])
     one, other = board_of(votes[half]).align(board_of(votes[~half]), join="inner")
     assert ((one["low"] > other["high"]) | (other["low"] > one["high"])).mean() < 0.1
+
+
+def test_a_flag_of_guessing_drops_votes_only_if_the_others_are_surely_better():
+    """Between near rivals, honest judges agree little more than guessers would."""
+    result = aggregate(Arena(items=4, battles=90, judges=3).play().battles, "borda")
+
+    def trust(ability, low, high):
+        columns = {"ability": ability, "ability_low": low, "ability_high": high}
+        columns = {name: np.array(values) for name, values in columns.items()}
+        columns["flag"] = np.array(["random", "", ""])
+        return trust_in(
+            replace(result, fit=replace(result.fit, annotator_columns=columns))
+        ).tolist()
+
+    assert trust([0.01, 0.1, 0.1], [-0.03] * 3, [0.2, 0.4, 0.4]) == [1, 1, 1]
+    assert trust([0.01, 0.6, 0.6], [-0.03, 0.5, 0.5], [0.2, 0.7, 0.7]) == [0, 1, 1]

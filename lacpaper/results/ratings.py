@@ -38,7 +38,11 @@ def trust_in(answer: Answer) -> Floats:
     at_best = np.where(backwards, -columns["ability_low"], columns["ability_high"])
     usual = np.median(abs(columns["ability"])[data.annotators])
     trust = np.nan_to_num(at_best / max(usual, 1e-9), nan=1).clip(0, 1)
-    trust[columns["flag"] == "random"] = 0
+    # Between near rivals everybody looks like a guesser, so the others must be surely better.
+    guessing = columns["flag"] == "random"
+    at_worst = np.where(backwards, -columns["ability_high"], columns["ability_low"])
+    if guessing.any() and len(others := data.annotators[~guessing[data.annotators]]):
+        trust[guessing & (at_best < np.median(at_worst[others]))] = 0
     return np.where(backwards, -trust, trust) if trust.any() else np.ones(data.n_annotators)
 
 
