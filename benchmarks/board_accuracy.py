@@ -5,7 +5,7 @@ at the end of the manual's page on leaderboards, in a few minutes.
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from lacpaper import aggregate, datasets, metrics, simulate
 from lacpaper.experiments.arenas import Arena
 from lacpaper.experiments.buying import Market, Replayed, Simulated, collect, tau_of, with_an_oracle
+from lacpaper.numerics.arrays import Floats
 
 SEEDS = range(5000, 5040)
 ARENAS = {
@@ -70,24 +71,38 @@ def _rivals(votes: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def pairs() -> pd.DataFrame:
-    """1,000 chosen votes, as a share of the random ones that reach the same mean tau."""
-    photographs = datasets.cj("Clark2018_Study2").frame
-    markets: dict[str, Callable[[int], Market]] = {
-        f"simulated, spread {spread}": partial(Simulated, 100, spread) for spread in (1.0, 1.7, 2.5)
+    """Chosen votes as a share of the random ones that reach the same mean tau, and its range."""
+    photographs, usual = datasets.cj("Clark2018_Study2").frame, range(200, 1001, 100)
+    trials: dict[str, tuple[Callable[[int], Market], range]] = {
+        f"simulated, spread {spread}": (partial(Simulated, 100, spread), usual)
+        for spread in (1.0, 1.7, 2.5)
     }
-    markets["real votes, replayed"] = partial(Replayed, photographs)
-    rounds, totals, rows = range(200, 1001, 100), [600, 1000, 1400, 2000, 3000], {}
-    for name, make in markets.items():
-        random = np.mean([_random_taus(make(seed), totals) for seed in SEEDS], axis=0)
-        taus = {"chosen": [_chosen_tau(make(seed), rounds) for seed in SEEDS]}
-        simulated = {seed: m for seed in SEEDS if isinstance(m := make(seed), Simulated)}
-        if simulated:
-            taus["oracle"] = [next(with_an_oracle(m, [1000], s)) for s, m in simulated.items()]
-        rows[name] = {"tau, random": random[1], "tau, chosen": np.mean(taus["chosen"])} | {
-            plan: 1000 / np.exp(np.interp(np.mean(found), random, np.log(totals)))
-            for plan, found in taus.items()
+    trials["spread 1.7, 100 to 500 votes"] = partial(Simulated, 100, 1.7), range(100, 501, 100)
+    trials["real votes, replayed"] = partial(Replayed, photographs), usual
+    rows = {}
+    for name, (make, rounds) in trials.items():
+        multiples = np.array([0.6, 1, 1.4, 2, 3])
+        totals = (rounds[-1] * multiples).round().astype(int).tolist()
+        random = np.array([_random_taus(make(seed), totals) for seed in SEEDS])
+        chosen = np.array([_chosen_tau(make(seed), rounds) for seed in SEEDS])
+        resamples = np.random.default_rng(0).integers(len(SEEDS), size=(1000, len(SEEDS)))
+        shares = [_share(chosen[seeds], random[seeds], multiples) for seeds in resamples]
+        rows[name] = {
+            "tau, random": random[:, 1].mean(),
+            "tau, chosen": chosen.mean(),
+            "chosen": _share(chosen, random, multiples),
+            "low": np.quantile(shares, 0.025),
+            "high": np.quantile(shares, 0.975),
         }
+        if simulated := {seed: m for seed in SEEDS if isinstance(m := make(seed), Simulated)}:
+            best = [next(with_an_oracle(m, rounds[-1:], seed)) for seed, m in simulated.items()]
+            rows[name]["oracle"] = _share(np.array(best), random, multiples)
     return pd.DataFrame(rows).T.round(3)
+
+
+def _share(taus: Floats, random: Floats, multiples: Floats) -> float:
+    """`random` has a row of taus for each seed, after each of `multiples` of the votes."""
+    return float(np.exp(-np.interp(taus.mean(), random.mean(axis=0), np.log(multiples))))
 
 
 def _random_taus(market: Market, totals: list[int]) -> list[float]:
@@ -100,36 +115,61 @@ def _chosen_tau(market: Market, totals: range) -> float:
 
 
 def forecasts() -> pd.DataFrame:
-    """Forecast less outcome, in points of the pairs in order, for two and four times the votes."""
-    rows = []
-    for seed in SEEDS[:10]:
-        for name, design in CROWDS.items():
-            rows += [(f"batch, {name}", miss) for miss in _batch_misses(design, seed)]
-        for name in ("even, sparse", "near rivals, sparse", "some play far more"):
-            rows += [(f"arena, {name}", miss) for miss in _arena_misses(ARENAS[name], seed)]
-    misses = pd.DataFrame(rows, columns=["votes", "miss"]).groupby("votes")["miss"]
-    table = misses.agg(mean="mean", worst=lambda miss: miss.abs().max(), forecasts="size")
-    return table.assign(beyond_5=misses.agg(lambda miss: (miss.abs() > 5).sum())).round(1)
+    """Forecast less outcome, in points of the pairs in order, for two and four times the votes.
+
+    Luck is the standard deviation between outcomes that go on from the same start.
+    """
+    trials = {f"batch, {name}": partial(_batch_trial, design) for name, design in CROWDS.items()}
+    for name in ("even, sparse", "near rivals, sparse", "some play far more"):
+        trials[f"arena, {name}"] = partial(_arena_trial, ARENAS[name])
+    rows = {}
+    for name, trial in trials.items():
+        cases = pd.concat([trial(seed) for seed in SEEDS[:20]])
+        cases = cases.round(9)
+        misses = 100 * (cases["accuracy"] - cases["outcome"])
+        rows[name] = {
+            "mean miss": misses.mean(),
+            "deviation": misses.std(),
+            "luck": 100 * np.sqrt(((cases["outcome"] - cases["another"]) ** 2).mean() / 2),
+            "worst": misses.abs().max(),
+            "beyond 5": (misses.abs() > 5).sum(),
+            "in range": cases["outcome"].between(cases["low"], cases["high"]).sum(),
+            "width": 100 * (cases["high"] - cases["low"]).mean(),
+            "forecasts": len(cases),
+        }
+    return pd.DataFrame(rows).T.round(1)
 
 
-def _batch_misses(design: dict, seed: int) -> Iterator[float]:
+def _batch_trial(design: dict, seed: int) -> pd.DataFrame:
     """From three rankings of each of 200 problems."""
     crowd = simulate(**design, problems=200, annotators=20, ratio=1, seed=seed)
-    turns = np.random.default_rng(seed).random((200, 20)).argsort()
-    turn = turns[crowd.frame["problem"], crowd.frame["annotator"]]
-    now = aggregate(crowd.frame[turn < 3])
-    for later in (6, 12):
-        tau = metrics.score(aggregate(crowd.frame[turn < later]).rankings, crowd.truth)["tau"]
-        yield 100 * (now.forecast((later - 3) * 200)["accuracy"].item() - (1 + tau) / 2)
+    rng, cells = np.random.default_rng(seed), (crowd.frame["problem"], crowd.frame["annotator"])
+    turns = rng.random((200, 20)).argsort()
+    redrawn = np.where(turns < 3, -1, rng.random(turns.shape)).argsort().argsort()
+
+    def right(votes: pd.DataFrame) -> float:
+        return (1 + metrics.score(aggregate(votes).rankings, crowd.truth)["tau"]) / 2
+
+    table = aggregate(crowd.frame[turns[cells] < 3]).forecast([3 * 200, 9 * 200])
+    for column, queue in (("outcome", turns), ("another", redrawn)):
+        table[column] = [right(crowd.frame[queue[cells] < later]) for later in (6, 12)]
+    return table
 
 
-def _arena_misses(arena: Arena, seed: int) -> Iterator[float]:
-    votes, truth = replace(arena, battles=4 * arena.battles).play(seed)
-    now = aggregate(votes[: arena.battles])
-    for later in (2 * arena.battles, 4 * arena.battles):
-        board = aggregate(votes[:later]).leaderboard().set_index("item")
-        tau = board["rating"].corr(truth, "kendall")
-        yield 100 * (now.forecast(later - arena.battles)["accuracy"].item() - (1 + tau) / 2)
+def _arena_trial(arena: Arena, seed: int) -> pd.DataFrame:
+    n = arena.battles
+    votes, truth = replace(arena, battles=4 * n).play(seed)
+    others, renamed = replace(arena, battles=16 * n).play(seed)  # The same items, named afresh.
+    others = others[-3 * n :].replace(dict(zip(renamed.index, truth.index, strict=True)))
+
+    def right(battles: pd.DataFrame) -> float:
+        board = aggregate(battles).leaderboard().set_index("item")
+        return (1 + board["rating"].corr(truth, "kendall")) / 2
+
+    table = aggregate(votes[:n]).forecast([n, 3 * n])
+    for column, queue in (("outcome", votes), ("another", pd.concat([votes[:n], others]))):
+        table[column] = [right(queue[:later]) for later in (2 * n, 4 * n)]
+    return table
 
 
 TABLES = {"arenas": arenas, "pairs": pairs, "forecasts": forecasts}

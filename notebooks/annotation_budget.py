@@ -172,32 +172,38 @@ say(f"""
 # ## What would more rankings buy?
 #
 # In real work you cannot draw these curves, because you have no truth. But the total doubt, divided
-# by the number of pairs, estimates the share $e$ of pairs that are wrong today. With $g$ times the
-# rankings, the noise in their average falls by $\sqrt g$. What that does to $e$ depends on how
-# people err, and LAC+ has two stories of that.
+# by the number of pairs, estimates the share $e$ of pairs that are wrong today. How will $e$ fall?
+# Call one over the variance of the noise in a problem's answer its *information* $I$. Independent
+# rankings add their information, so $g$ times the rankings give about $gI$. What that does to $e$
+# depends on how people err, and LAC+ has two stories of that.
 #
-# **Orders.** People misplace the items of a definite order, so every pair has a clear margin. The
-# pair comes out wrong when the noise exceeds that margin. If the margin is $z$ standard errors,
-# $e = \Phi(-z)$, where $\Phi$ is the Normal distribution function. With $g$ times the rankings it
-# is $\sqrt g\,z$ standard errors, so
+# **Orders.** People misplace the items of a definite order, so every pair has a clear margin, and
+# the margin grows with the distance between the two. Take it as $k \sqrt I$ standard errors for a
+# pair that is $k$ places apart. The pair comes out wrong when the noise exceeds that margin, which
+# has the chance $\Phi(-k \sqrt I)$, where $\Phi$ is the Normal distribution function. A list of $R$
+# items has $R - k$ such pairs, so
 #
-# $$e(g) = \Phi\big(\sqrt g\; \Phi^{-1}(e)\big).$$
+# $$e(I) = \binom{R}{2}^{-1} \sum_{k=1}^{R-1} (R - k)\, \Phi\big(-k \sqrt I\big).$$
 #
 # **Worths.** People see each item's worth through noise. The gaps between worths are themselves
 # Normal, so some are nearly 0 and stay in doubt for a long time. A pair is wrong when the gap, and
 # the gap plus the noise, differ in sign. Let the noise be $\sigma$ times as wide as the gaps, and
 # plot gap and noise as a point, each in units of its own standard deviation. Every direction from
 # the origin is then equally likely, and the wrong pairs fill two wedges of angle $\arctan \sigma$.
-# So $e = \arctan(\sigma) / \pi$. Dividing $\sigma$ by $\sqrt g$ gives
+# So $e = \arctan(\sigma) / \pi$, and since $\sigma = 1 / \sqrt I$,
 #
-# $$e(g) = \frac{1}{\pi} \arctan \frac{\tan \pi e}{\sqrt g}.$$
+# $$e(I) = \frac{1}{\pi} \arctan \frac{1}{\sqrt I}.$$
+#
+# To forecast, find the $I$ at which a curve gives today's $e$, and read the curve again at $gI$.
 
 # %% tags=["hide-input"]
-today, growth = 0.15, np.linspace(1, 6, 51)
-falls = {
-    "Orders": norm.cdf(np.sqrt(growth) * norm.ppf(today)),
-    "Worths": np.arctan(np.tan(np.pi * today) / np.sqrt(growth)) / np.pi,
+today, size, growth = 0.15, 5, np.linspace(1, 6, 51)
+apart, grid = np.arange(1, size), np.geomspace(1e3, 1e-3, 601)
+stories = {
+    "Orders": lambda i: np.average(norm.cdf(-np.outer(i**0.5, apart)), 1, size - apart),
+    "Worths": lambda i: np.arctan(i**-0.5) / np.pi,
 }
+falls = {name: e(growth * np.interp(today, e(grid), grid)) for name, e in stories.items()}
 fig, ax = plt.subplots(figsize=(4.6, 2.8))
 ax.plot(growth, 100 * falls["Orders"], color=style.BLUE, label="Orders")
 ax.plot(growth, 100 * falls["Worths"], color=style.ORANGE, ls="--", label="Worths")
@@ -205,16 +211,23 @@ ax.set(xlabel="Times the rankings so far, $g$", ylabel="Pairs wrong (%)", ylim=(
 ax.legend()
 show(
     fig,
-    alt="Two falling curves from the same start. The one for orders falls much faster.",
-    caption=f"From {today:.0%} wrong, {growth[-1]:.0f} times the rankings leave "
+    alt="Two falling curves from the same start. The one for orders falls faster.",
+    caption=f"On lists of {size} with {today:.0%} wrong, {growth[-1]:.0f} times the rankings leave "
     f"{falls['Orders'][-1]:.1%} in one story and {falls['Worths'][-1]:.1%} in the other.",
     name="annotation-budget-stories",
 )
 
 # %% [markdown]
 # `forecast` averages the two curves, with the weights that LAC+ gives to the stories on these
-# votes. More rankings also show who the good annotators are, which makes every ranking more useful,
-# so it raises $g$ a little while their abilities are in doubt.
+# votes. It allows for two more things. First, a good annotator's ranking has more information than
+# a poor one's. So each problem has its own $I$, and one that drew poor annotators catches up when
+# its next rankings come from the whole crowd. Second, more rankings show who the good annotators
+# are, which makes every ranking a little more useful.
+#
+# The forecast can miss for two reasons. One is luck: the next rankings may happen to be good or
+# bad. The other matters more in a large batch. With three rankings of a problem it is hard to tell
+# the stories apart, and the wrong story gives the wrong curve. So the columns `low` and `high` give
+# a range that allows for luck under either story.
 #
 # We make a forecast after the second round of the even plan, and compare it with what the later
 # rounds brought.
@@ -223,7 +236,7 @@ show(
 evenly = runs[runs["plan"] == "LAC+, even"].set_index(["crowd", "seed", "budget"])
 start, later = BUDGETS[1], np.array(BUDGETS[1:])
 promised = {
-    run: result.forecast((later - start) * PROBLEMS)["accuracy"].set_axis(later)
+    run: result.forecast((later - start) * PROBLEMS)[["accuracy", "low", "high"]].set_axis(later)
     for run, result in evenly["result"].xs(start, level="budget").items()
 }
 promised = 100 * pd.concat(promised, names=evenly.index.names)
@@ -233,20 +246,24 @@ fig, axes = panels()
 for name, ax in axes.items():
     ax.plot(curves.loc[name, "LAC+, even"], **looks[1] | {"label": "What happened"})
     forecast = promised.xs(name).groupby("budget").mean()
-    ax.plot(forecast, color=style.BLUE, label=f"Forecast at {start} rankings")
+    ax.plot(forecast["accuracy"], color=style.BLUE, label=f"Forecast at {start} rankings")
+    ax.fill_between(later, forecast["low"], forecast["high"], color=style.BLUE, alpha=0.15, lw=0)
 fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 show(
     fig,
     alt="On each crowd, the forecast share of right pairs beside the share that was reached.",
-    caption="The forecast saw neither the truth nor any later ranking. Its first point is an "
-    "estimate too, so the two curves need not start together.",
+    caption="The forecast, with its range shaded, saw neither the truth nor any later ranking. Its "
+    "first point is an estimate too, so the two curves need not start together.",
     name="annotation-budget-forecast",
 )
-misses = (promised - 100 * evenly["right"]).dropna()
+happened = 100 * evenly["right"][promised.index]
+misses = promised["accuracy"] - happened
+held = happened.round(6).between(promised["low"].round(6), promised["high"].round(6))
 say(f"""
     The forecast is off by {misses.abs().mean():.1f} points on average. The worst miss in a single
     run is {misses.abs().max():.1f} points, on the crowd "{misses.abs().idxmax()[0]}", where it
-    promised too {"much" if misses[misses.abs().idxmax()] > 0 else "little"}.
+    promised too {"much" if misses[misses.abs().idxmax()] > 0 else "little"}. The range holds what
+    happened in {held.sum()} of the {len(held)} cases.
 """)
 
 # %% [markdown]
@@ -258,7 +275,7 @@ say(f"""
 # is done, or that it has hardly begun.
 #
 # A better rule starts from what you need. Choose a target for the share of right pairs. After each
-# round, `votes_needed(target)` solves $1 - e(g) = \text{target}$ for $g$, and gives the number of
+# round, `votes_needed(target)` solves $1 - e(gI) = \text{target}$ for $g$, and gives the number of
 # further rankings. **Stop when it is 0.** If it is more than you can pay for, you learn that early,
 # and can lower the target or look for better annotators. We try both rules on every run.
 

@@ -246,12 +246,13 @@ outlook, needed = result.forecast(), result.votes_needed(TARGET)
 
 # %% tags=["hide-input"]
 table(
-    outlook.assign(accuracy=100 * outlook["accuracy"]).set_axis(
-        ["more votes", "votes in all", "pairs in the right order (%)"], axis=1
+    outlook.assign(**100 * outlook[["accuracy", "low", "high"]]).set_axis(
+        ["more votes", "votes in all", "pairs in the right order (%)", "from", "to"], axis=1
     ),
     digits=1,
     index=False,
-    caption="The forecast for the proof summaries, if further pairs are drawn at random.",
+    caption="The forecast for the proof summaries, and its likely range, if further pairs are "
+    "drawn at random.",
     name="marking-forecast",
 )
 doubtful = len(marks) - above.sum() - below.sum()

@@ -230,7 +230,7 @@ forecast, batch = result.forecast(), result.next_votes(20)
 table(
     forecast,
     caption="Accuracy is the expected share of pairs of answers that are in the order on which "
-    "this crowd would settle.",
+    "this crowd would settle. Low to high is its likely range.",
     name="own-rankings-forecast",
     digits=3,
     index=False,

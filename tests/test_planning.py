@@ -16,6 +16,7 @@ from lacpaper.cli.next_votes import next_votes
 from lacpaper.experiments.arenas import Arena
 from lacpaper.experiments.buying import Simulated, collect, tau_of, with_an_oracle
 from lacpaper.results import pairing
+from lacpaper.results.batch_errors import orders_curve, worths_curve
 from lacpaper.results.beliefs import chance_of_error
 
 
@@ -195,3 +196,57 @@ def test_the_commands_batch_reads_back_once_it_is_judged(tmp_path):
     again = ask(votes, batch, "--target", 0.55)
     assert len(judged) == 50 and "250" in again.stderr and "Stop" in again.stderr
     assert again.stdout.split() == ["problem,left,right"]
+
+
+@pytest.mark.parametrize("curve", [orders_curve, worths_curve])
+def test_a_storys_curve_matches_a_simulation(curve):
+    rng, information = np.random.default_rng(0), 0.8
+    spaced = np.tile(np.sqrt(2) * np.arange(6), (20_000, 1))
+    worths = spaced if curve is orders_curve else np.sort(rng.normal(size=spaced.shape))
+    seen = worths + rng.normal(0, information**-0.5, worths.shape)
+    behind, ahead = np.triu_indices(6, 1)
+    wrong = np.mean(seen[:, behind] > seen[:, ahead])
+    assert curve(np.array([information]), 6).item() == pytest.approx(wrong, abs=0.003)
+
+
+def test_the_forecasts_range_holds_the_outcome_and_is_no_wider_than_it_need_be():
+    misses, held, widths = [], [], []
+    for seed in range(30):
+        votes, truth = Arena(items=30, battles=600).play(seed)
+        row = aggregate(votes[:300], "borda").forecast(300).iloc[0]
+        board = aggregate(votes, "borda").leaderboard().set_index("item")
+        outcome = (1 + board["rating"].corr(truth, "kendall")) / 2
+        misses.append(row["accuracy"] - outcome)
+        held.append(row["low"] <= outcome <= row["high"])
+        widths.append(row["high"] - row["low"])
+    assert np.mean(held) >= 0.9 and np.mean(widths) < 7 * np.std(misses)
+
+
+def test_the_range_is_wider_on_a_ladder_whose_stretches_move_together():
+    def luck(arena):
+        row = aggregate(arena.play().battles, "borda").forecast(0).iloc[0]
+        return (row["high"] - row["low"]) / (1 - row["accuracy"])
+
+    assert luck(Arena(items=60, reach=6, battles=900)) > 1.5 * luck(Arena(items=60, battles=900))
+
+
+def test_problems_that_drew_poor_annotators_catch_up():
+    """Half the problems have had only guessers, and their next ballots come from everybody."""
+    crowd = lacpaper.simulate("thurstone", problems=120, annotators=8, ratio=1, spammers=4)
+    guessers = crowd.annotators["annotator"][crowd.annotators["role"] != "honest"]
+    frame, guessed = crowd.frame, crowd.frame["annotator"].isin(guessers)
+    so_far = frame[(frame["problem"] % 2 == 0) == guessed]
+    promised = aggregate(so_far).forecast(480)["accuracy"].item()
+    tau = metrics.score(aggregate(frame).rankings, crowd.truth)["tau"]
+    assert promised == pytest.approx((1 + tau) / 2, abs=0.05)
+
+
+def test_chosen_pairs_do_not_build_a_ladder_on_the_luck_of_a_thin_start():
+    taus = {False: [], True: []}
+    for seed in range(3):
+        for chosen, found in taus.items():
+            market = Simulated(100, 1, seed)
+            found.append(
+                tau_of([*collect(market, range(100, 501, 100), chosen=chosen)][-1], market)
+            )
+    assert np.mean(taus[True]) > np.mean(taus[False]) - 0.05

@@ -105,9 +105,10 @@ def next_votes(
 
 
 def _forecast_lines(outlook: pd.DataFrame) -> list[str]:
-    lines = ["Pairs expected in the right order:"]
-    for more, accuracy in zip(outlook["more_votes"], outlook["accuracy"], strict=True):
-        lines.append(f"  {accuracy:6.1%} " + (f"with {more:,} more" if more else "now"))
+    lines = ["Pairs expected in the right order, and the likely range:"]
+    for row in outlook.to_dict("records"):
+        when = f"with {row['more_votes']:,} more" if row["more_votes"] else "now"
+        lines.append(f"  {row['accuracy']:6.1%} ({row['low']:.0%} to {row['high']:.0%}) {when}")
     return lines
 
 

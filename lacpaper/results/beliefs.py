@@ -16,6 +16,8 @@ from lacpaper.results.strengths import propagated
 MAX_ROUNDS = 50
 LEAST_PRECISION = 0.01
 """Of the prior. Votes that never disagree would otherwise ask for an endless spread."""
+MAX_JOINT = 1_000
+"""On one list of up to this many items, it is worked out how far their errors go together."""
 MAX_PAIRS = 1_000_000
 """Past about this many pairs of items, sums over them use an even sample."""
 
@@ -30,6 +32,8 @@ class Beliefs:
     """What the votes so far add to the precision of the prior."""
     precision: float
     curvature: sparse.csr_array
+    further: Floats
+    """What as many votes again should add."""
 
     @property
     def variances(self) -> Floats:
@@ -39,10 +43,22 @@ class Beliefs:
         """(n, n), for a short list."""
         return np.linalg.inv(self.curvature.toarray())
 
+    def luck(self) -> Floats:
+        """The relative variance of each list's errors, about the number that is expected.
+
+        Errors follow the root mean square of the items' own, over that of the strengths. Each of
+        those two has the relative variance 1 / (2 f), given f degrees of freedom.
+        """
+        of_spread = sums(self.lists, (self.information * self.variances) ** 2)
+        return (1 / self._freedom().clip(1) + 1 / of_spread.clip(1)) / 2
+
     def errors(self, growth: float) -> Floats:
         """Each list's pairs expected in the wrong order, after `growth` times as many votes."""
         one, other, weights = self._pairs
-        now, later = self.variances, 1 / (self.precision + growth * self.information)
+        now, later = (
+            self.variances,
+            1 / (self.precision + self.information + (growth - 1) * self.further),
+        )
         doubt, left = now[one] + now[other], later[one] + later[other]
         leads = (self.means[one] - self.means[other]) / np.sqrt(doubt)
         wrong = weights * chance_of_error(leads, left / doubt)
@@ -55,6 +71,18 @@ class Beliefs:
         level = weights * np.exp(-((self.means[one] - self.means[other]) ** 2) / doubt / 2)
         both = np.tile(level / np.sqrt(doubt), 2)
         return sums(np.append(one, other), both, len(self.means))
+
+    def _freedom(self) -> Floats:
+        """For each list, how many independent errors its items' amount to (Satterthwaite's).
+
+        On a ladder of near rivals they are few, because whole stretches move together.
+        """
+        if len(self.lists) > MAX_JOINT or self.lists.any():
+            return np.bincount(self.lists) - 1.0
+        # The least known direction is the level of the whole list, which does not affect the order.
+        level, *others = np.linalg.eigvalsh(self.curvature.toarray())
+        variances = 1 / (np.array(others) - level + self.precision + 1e-9)
+        return np.array([variances.sum() ** 2 / (variances @ variances)])
 
     @cached_property
     def _pairs(self) -> tuple[Ints, Ints, Floats]:
@@ -130,4 +158,15 @@ def _fitted(games: Games, lists: Ints) -> Beliefs:
             break
     about_level = 1 / (precision + propagated(curvature, precision)) - 1 / (precision * sizes)
     information = np.clip(free / about_level.clip(1e-12) - precision, 0, if_rivals_known)
-    return Beliefs(lists, means, information, precision, curvature)
+    further = if_rivals_known * _evening_out(tally.totals(tally.trials, n_items))
+    return Beliefs(lists, means, information, precision, curvature, further)
+
+
+def _evening_out(played: Floats) -> Floats:
+    """Each item's games among as many votes again, over those that it has `played`.
+
+    Counts that differ no more than Poisson's do are luck, which will not be repeated.
+    """
+    usual = played.mean()
+    lasting = max(1 - usual / max(played.var(), 1e-9), 0)
+    return (usual + lasting * (played - usual)) / played.clip(1e-9)

@@ -41,10 +41,12 @@ def about_board(ratings: Ratings) -> Beliefs:
         return beliefs
     explained = _likeness(beliefs.means, ratings.tally) / _likeness(values, ratings.tally)
     shares = np.clip([explained, 1 - explained], 0, 1)
+    along_ladder = 1 / ratings.variances.clip(1e-12)
     return replace(
         beliefs,
         means=shares @ [beliefs.means, values],
-        information=shares @ [beliefs.information, 1 / ratings.variances.clip(1e-12)],
+        information=shares @ [beliefs.information, along_ladder],
+        further=shares @ [beliefs.further, along_ladder],
         precision=shares[0] * beliefs.precision,
     )
 

@@ -1,6 +1,6 @@
 """How many pairs are expected in the wrong order, now and after more votes like those so far."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil, inf
 from numbers import Real
@@ -9,14 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
-from scipy.special import ndtr, ndtri
+from scipy.special import betaincinv
 
 from lacpaper.core.answer import Answer
 from lacpaper.core.errors import InputError
-from lacpaper.numerics.arrays import Floats
-from lacpaper.numerics.intervals import Z_95
-from lacpaper.numerics.ragged import sums
+from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.results.batch_errors import (
+    BatchErrors,
+    equal_margins_curve,
+    orders_curve,
+    worths_curve,
+)
 from lacpaper.results.beliefs import Beliefs
+from lacpaper.results.ratings import LEVEL
 
 STEPS = (0, 0.25, 0.5, 1, 2, 4)
 """The further votes that a forecast shows, as multiples of those so far."""
@@ -29,14 +34,47 @@ class Outlook:
     """The prospects of L lists, which are the problems or the one leaderboard."""
 
     votes: float
-    pairs: Floats
-    """(L,) pairs of items."""
-    errors: Callable[[float], Floats]
-    """(L,) pairs expected in the wrong order after so many times the votes."""
+    sizes: Ints
+    """(L,) items."""
+    stories: Sequence[tuple[float, Callable[[float], Floats]]]
+    """The weight of each, and (L,) pairs that it expects wrong after so many times the votes."""
+    luck: Floats
+    """(L,) the relative variance of the errors, from luck that a list's pairs have in common."""
+
+    def errors(self, growth: float) -> Floats:
+        """(L,) pairs expected in the wrong order after `growth` times the votes."""
+        return np.sum(
+            [weight * errors(growth) for weight, errors in self.stories if weight], axis=0
+        )
 
     def accuracy(self, more_votes: float) -> float:
         """The share of pairs expected in the right order."""
-        return float(1 - self.errors(1 + more_votes / self.votes).sum() / self.pairs.sum())
+        return float(1 - self.errors(1 + more_votes / self.votes).sum() / self._pairs.sum())
+
+    def prospect(self, more_votes: float) -> tuple[float, float, float]:
+        """`accuracy`, and a range that should hold the outcome whichever story is true."""
+        expected = [errors(1 + more_votes / self.votes) for _, errors in self.stories]
+        mean = np.dot([weight for weight, _ in self.stories], np.sum(expected, axis=1))
+        limits = [mean, *np.ravel([self._limits(errors) for errors in expected])]
+        return tuple(1 - np.array([mean, max(limits), min(limits)]) / self._pairs.sum())
+
+    def _limits(self, errors: Floats) -> Floats:
+        """The fewest and the most wrong pairs, from a Beta distribution for their share.
+
+        Besides what they have in common, each pair is a toss of its own. That counts twice: in the
+        outcome, and in the votes from which the level of errors was estimated.
+        """
+        pairs = self._pairs.sum()
+        tosses, together = errors * (1 - errors / self._pairs.clip(1)), self.luck * errors**2
+        wrong = np.clip(errors.sum() / pairs, 1e-12, 0.5)
+        variance = max((2 * tosses + together).sum() / pairs**2, 1e-18)
+        trials = max(wrong * (1 - wrong) / variance - 1, 0.01)
+        tails = np.array([1 - LEVEL, 1 + LEVEL]) / 2
+        return np.round(pairs * betaincinv(trials * wrong, trials * (1 - wrong), tails))
+
+    @property
+    def _pairs(self) -> Floats:
+        return self.sizes * (self.sizes - 1) / 2
 
     def forecast(self, more_votes: Any = None) -> pd.DataFrame:
         """See `Result.forecast`."""
@@ -45,7 +83,7 @@ class Outlook:
         if more.dtype.kind not in "iuf" or more.ndim > 1 or not np.all((more >= 0) & (more < inf)):
             raise InputError(f"more_votes must be numbers, 0 or more, not {more_votes!r}.")
         table = pd.DataFrame({"more_votes": more, "total_votes": more + round(self.votes)})
-        table["accuracy"] = [self.accuracy(count) for count in more]
+        table[["accuracy", "low", "high"]] = np.reshape([*map(self.prospect, more)], (-1, 3))
         return table
 
     def votes_needed(self, target: float) -> float:
@@ -64,48 +102,17 @@ class Outlook:
 
 def from_beliefs(beliefs: Beliefs, votes: float) -> Outlook:
     """The outlook according to a Bradley-Terry model."""
-    sizes = np.bincount(beliefs.lists)
-    return Outlook(votes, sizes * (sizes - 1) / 2, beliefs.errors)
+    return Outlook(votes, np.bincount(beliefs.lists), [(1.0, beliefs.errors)], beliefs.luck())
 
 
 def from_doubt(answer: Answer, votes: float) -> Outlook:
     """Start from the errors that `lac+` expects, and let them fall as its two stories imply."""
-    sizes, doubt = answer.data.sizes, answer.fit.problem_columns["doubt"]
-    pairs = sizes * (sizes - 1) / 2
-    wrong = float(np.clip(doubt.sum() / pairs.sum(), 1e-12, 0.5))
-    of_orders = answer.params["stories"].loc["orders", "weight"]
-
-    def errors(growth: float) -> Floats:
-        growth *= _better_weighing(answer, growth)
-        later = of_orders * _orders_curve(wrong, growth)
-        return doubt * (later + (1 - of_orders) * _worths_curve(wrong, growth)) / wrong
-
-    return Outlook(votes, pairs, errors)
-
-
-def _better_weighing(answer: Answer, growth: float) -> float:
-    """The factor by which every vote, old or new, tells more once abilities are better known.
-
-    A vote tells in proportion to the square of its annotator's expected ability. More votes turn
-    doubt about abilities into differences between those expectations, which raises the mean square.
-    """
-    columns, data = answer.fit.annotator_columns, answer.data
-    if data.anonymous:
-        return 1.0
-    share = sums(data.annotators, data.counts, data.n_annotators) / data.counts.sum()
-    abilities, widths = columns["ability"], columns["ability_high"] - columns["ability_low"]
-    abilities, widths = np.nan_to_num(abilities), np.nan_to_num(widths)
-    unknown, square = share @ (widths / (2 * Z_95)) ** 2, share @ abilities**2
-    known = max(square - (share @ abilities) ** 2, 0)
-    learnt = (growth - 1) * known / max(unknown + growth * known, 1e-12)
-    return float(1 + learnt * unknown / max(square, 1e-12))
-
-
-def _worths_curve(wrong: float, growth: float) -> float:
-    """With Normal worths, tan(pi * wrong) is the noise in an estimate over their spread."""
-    return float(np.arctan(np.tan(np.pi * wrong) / np.sqrt(growth)) / np.pi)
-
-
-def _orders_curve(wrong: float, growth: float) -> float:
-    """When no two items are nearly level, a pair's margin in standard errors grows as a root."""
-    return float(ndtr(ndtri(wrong) * np.sqrt(growth)))
+    weights, sizes = answer.params["stories"]["weight"], answer.data.sizes
+    stories = [
+        (weights["orders"], BatchErrors(answer, orders_curve)),
+        (weights["worths"], BatchErrors(answer, worths_curve)),
+        # A few ballots say little of how many pairs are nearly level. These two bound the range.
+        (0.0, BatchErrors(answer, equal_margins_curve)),
+        (0.0, BatchErrors(answer, worths_curve, learning=False)),
+    ]
+    return Outlook(votes, sizes, stories, 1 / (sizes - 1).clip(1))

@@ -12,7 +12,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.errors import InputError
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.ragged import offsets_of
-from lacpaper.results.beliefs import Beliefs, about_entries
+from lacpaper.results.beliefs import Beliefs, about_entries, about_items
 from lacpaper.results.clustering import shares_problems
 from lacpaper.results.near_rivals import about_board
 from lacpaper.results.one_list import weighs_annotators
@@ -58,7 +58,8 @@ class Plan:
         votes = float(data.counts @ (data.lengths > 0))
         if self.goal == "problems" and weighs_annotators(self.answer):
             return from_doubt(self.answer, votes)
-        return from_beliefs(self._beliefs, votes)
+        for_board = self.goal == "leaderboard"
+        return from_beliefs(about_board(self.ratings) if for_board else self._beliefs, votes)
 
     def next_votes(self, n: int) -> pd.DataFrame:
         """See `Result.next_votes`."""
@@ -89,7 +90,8 @@ class Plan:
 
     @cached_property
     def _beliefs(self) -> Beliefs:
-        return (about_board if self.goal == "leaderboard" else about_entries)(self.ratings)
+        """The plain posterior. Pairing by fitted strengths would build a ladder on early luck."""
+        return (about_items if self.goal == "leaderboard" else about_entries)(self.ratings)
 
     @cached_property
     def _open(self) -> Bools:

@@ -65,9 +65,10 @@ class Result(Answer):
     def forecast(
         self, more_votes: float | Sequence[float] | None = None, goal: str | None = None
     ) -> pd.DataFrame:
-        """more_votes, total_votes, accuracy: what further votes like those so far would buy.
+        """more_votes, total_votes, accuracy, low, high: what more votes like these would buy.
 
-        Accuracy is the expected share of pairs in the order on which such votes would settle.
+        Accuracy is the expected share of pairs in the order on which such votes would settle. The
+        share that is reached lies between low and high at least nine times in ten.
         `more_votes` runs from none to four times those so far, unless given. See `next_votes`
         for `goal`.
         """
