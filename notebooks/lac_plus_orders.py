@@ -537,13 +537,17 @@ print(f"Blend: {twin.blend:.2f} by the listing, {library.params()['blend']:.2f} 
 # %% [markdown]
 # The library is quicker in four ways.
 #
-# - On long lists it skips subsets of items that hold next to no probability.
+# - On lists of more than six items it skips subsets that hold next to no probability. It first
+#   numbers each problem's items by a likely order. The subsets that are left are then much the same
+#   for every problem, so the processor can work on sixteen problems at once.
 # - It lengthens its steps if the last two pointed the same way, and shortens them if not (*Aitken's
 #   method*).
-# - It starts a large batch from a fit to a sample.
+# - It starts a large batch from a fit to a sample of its problems (a *warm start*).
 # - For a busy annotator it begins without cavities. It puts the ballot's cost averaged over the
 #   posterior, $\bar c_n$, into Eq. O2, as EM would: $\ln L_n(s) \approx -s \bar c_n - \ln Z(s)$.
-#   Only somebody with more than a thousand ballots keeps this short cut to the end.
+#   The error of this short cut grows with the doubt about the orders, and falls with the person's
+#   number of ballots. So it is kept to the end only where that error is too small to matter, or for
+#   somebody with more than a thousand ballots.
 #
 # ## Other ballots, and other knowledge
 #

@@ -5,7 +5,8 @@ An order k, with k[t] the slot at position t, has the score
     sum_t position_scores[t, k[t]]  +  sum_{s < t} pair_scores[k[s], k[t]]
 
 and a probability proportional to exp(score). Scores are finite (I, R, R) arrays, one table for
-each problem.
+each problem. passes.py works on many problems at once, as packing.py lays them out, and pruned.py
+on one at a time.
 """
 
 from math import ceil, exp, factorial, log

@@ -12,7 +12,8 @@ BLEND_SPREAD = 0.3
 HABIT_SPREAD = 1.0
 """Prior: the scale of the half-normal distribution of the variance of habits."""
 MAX_HABIT_ITEMS = 16
-"""Prior: nobody has habits on longer lists, where each table's normaliser would be too dear."""
+"""Prior: nobody has habits on longer lists, where each table's normaliser would be too dear. A
+row of a table must also fit in one vector."""
 IMAGINED_GAPS = 8
 """Prior: how many pairs of neighbours the crowd's rate of ties counts for in each person's,
 and how many ballots those rates count for against the patterns that the crowd has used."""

@@ -12,7 +12,7 @@ from lacpaper.core.blocks import Block
 from lacpaper.methods.lac_plus.orders import constants, sites
 from lacpaper.methods.lac_plus.orders.cavities import Cavities
 from lacpaper.methods.lac_plus.orders.habit_share import HabitShare
-from lacpaper.methods.lac_plus.orders.habits import Habits
+from lacpaper.methods.lac_plus.orders.habits import Habits, habits_on
 from lacpaper.methods.lac_plus.orders.part import Part
 from lacpaper.methods.lac_plus.orders.relaxation import Relaxation
 from lacpaper.methods.lac_plus.orders.slips import Slips, Spending
@@ -41,7 +41,7 @@ class Fitting:
         self.habits: dict[int, Habits] = {}
         runs: list[Block] = []
         for block in data.blocks:
-            if (habits := self._habits_on(block)) is not None:
+            if (habits := habits_on(block, brief)) is not None:
                 self.habits[block.size] = habits
             runs += block.parts(lattice.part_size(block.size, len(block)))
         firsts = offsets_of(np.array([len(run.counts) for run in runs]))
@@ -199,20 +199,3 @@ class Fitting:
         for habits in self.habits.values():
             if habits.personal_tally.weights.any():
                 habits.refit(self.typical[habits.annotators], self.slips.prices)
-
-    def _habits_on(self, block: Block) -> Habits | None:
-        """Two items have no habits that skill does not cover, and one problem can show none."""
-        size, memory = block.size, self.brief.memory.get(f"habits_{block.size}")
-        if not 2 < size <= constants.MAX_HABIT_ITEMS or (memory is None and len(block) < 2):
-            return None
-        present = np.zeros(self.brief.data.n_annotators, bool)
-        present[block.annotators[block.complete]] = True
-        if not present.any():
-            return None
-        known: Ints = np.zeros(0, int) if memory is None else memory[0]
-        present[known] = True
-        annotators = np.flatnonzero(present)
-        earlier = np.zeros((len(annotators), size, size))
-        if memory is not None:
-            earlier[np.searchsorted(annotators, known)] = memory[1]
-        return Habits(size, annotators, earlier)

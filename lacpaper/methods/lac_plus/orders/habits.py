@@ -10,12 +10,14 @@ those who rank backwards.
 import numpy as np
 
 from lacpaper import lattice
+from lacpaper.core.blocks import Block
 from lacpaper.lattice.scores import Scores
 from lacpaper.lattice.tilted import Beam, Tilts, tilted_totals
 from lacpaper.methods.lac_plus.orders import constants
 from lacpaper.methods.lac_plus.orders.habit_counts import Factors, Tally
 from lacpaper.methods.lac_plus.orders.slips import Slips, log_z
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING
+from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.row_sums import sum_rows
 
@@ -137,6 +139,27 @@ class Habits:
         weights = np.maximum([self.following, -self.following], 0)
         sums = (weights @ tables.reshape(len(tables), -1)).reshape(2, self.size, self.size)
         return sums[:1] + sums[1:, ::-1]
+
+
+def habits_on(block: Block, brief: Brief) -> Habits | None:
+    """The tables for lists of one length, if the votes could show any habits.
+
+    Two items have none that skill does not cover, and one problem can show none.
+    """
+    size, memory = block.size, brief.memory.get(f"habits_{block.size}")
+    if not 2 < size <= constants.MAX_HABIT_ITEMS or not block.complete.any():
+        return None
+    if memory is None and len(block) < 2:
+        return None
+    present = np.zeros(brief.data.n_annotators, bool)
+    present[block.annotators[block.complete]] = True
+    known: Ints = np.zeros(0, int) if memory is None else memory[0]
+    present[known] = True
+    annotators = np.flatnonzero(present)
+    earlier = np.zeros((len(annotators), size, size))
+    if memory is not None:
+        earlier[np.searchsorted(annotators, known)] = memory[1]
+    return Habits(size, annotators, earlier)
 
 
 def _log_z(slips: Slips, logs: Floats) -> Floats:
