@@ -117,6 +117,10 @@ say(f"""
 # much the same answer. So the large sets are also *thinned*: the methods get only a third or a
 # fifth of the ballots. The trial "mtbench with GPT-4" adds that model's votes to the people's.
 #
+# One set rewards the wrong thing. On sprank's paintings the crowd is *wrong together*: its majority
+# gets fewer pairs right than a coin would. There, a method that finds the crowd's opinion more
+# exactly lands further from the truth, and a noisier one scores better.
+#
 # The simulated crowds come from `lacpaper.simulate`, so their truth is known. There are three basic
 # kinds: the [LAC paper's](synthetic_procedure.ipynb), Mallows's and Thurstone's. The other trials
 # each change one thing, in a Thurstone crowd unless their name says otherwise.
