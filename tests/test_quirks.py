@@ -49,7 +49,9 @@ def test_effects_are_those_of_a_one_way_analysis_of_variance():
     between = np.mean(seen.mean(axis=1) ** 2) - seen.var(axis=1, ddof=1).mean() / 5
     assert effects.variance == pytest.approx(between, rel=0.02)
     shrunk = seen[1].mean() * effects.variance / (effects.variance + 1 / 5)
-    assert effects.of(np.array([3, 4, -1, 10**6])) == pytest.approx([shrunk, 0, 0, 0])
+    means, doubts = effects.of(np.array([3, 4, -1, 10**6]))
+    assert means == pytest.approx([shrunk, 0, 0, 0])
+    assert doubts == pytest.approx([1 / (1 / effects.variance + 5), *[effects.variance] * 3])
 
 
 def test_votes_that_follow_the_story_have_no_quirks():

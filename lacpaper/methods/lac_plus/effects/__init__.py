@@ -17,17 +17,20 @@ from lacpaper.numerics.ragged import sums
 
 
 class Effects(NamedTuple):
-    """The posterior mean of each group's effect."""
+    """The posterior of each group's effect."""
 
     keys: Ints
     """Ascending."""
     values: Floats
+    doubts: Floats
+    """The posterior variances."""
     variance: float
 
     def of(self, keys: Ints) -> Floats:
-        """0 for a group that was never seen."""
+        """(2, Q) means and variances. A group that was never seen has the prior's."""
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.values[places], 0.0)
+        found = self.values[places], self.doubts[places]
+        return np.where(self.keys[places] == keys, found, [[0.0], [self.variance]])
 
 
 def fit_effects(keys: Ints, slope: Floats, bend: Floats) -> tuple[Effects, Floats]:
@@ -43,8 +46,8 @@ def fit_effects(keys: Ints, slope: Floats, bend: Floats) -> tuple[Effects, Float
             weights @ expected + 2 / constants.VARIANCE_DOUBT**2
         )
     others = variance * (slopes[groups] - slope) / (1 + variance * (bends[groups] - bend))
-    values = variance * slopes / (1 + variance * bends)
-    return Effects(distinct, values, float(variance)), slope - bend * others
+    doubts = variance / (1 + variance * bends)
+    return Effects(distinct, doubts * slopes, doubts, float(variance)), slope - bend * others
 
 
 def centred(groups: Ints, slope: Floats, bend: Floats) -> Floats:

@@ -9,3 +9,5 @@ REWEIGHTINGS = 4
 """Tolerance: rounds of reweighting, for the variance of an effect."""
 SHARE_VOTES, SHARE_TOLERANCE = 20_000, 0.05
 """Tolerance: that share is fitted to at most so many votes, and its logarithm to within this."""
+SHARPNESS_POINTS = 5
+"""Tolerance: points of the Gauss-Hermite rule that averages a prediction over sharpness."""

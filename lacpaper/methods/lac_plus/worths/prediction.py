@@ -31,10 +31,10 @@ def predict_with(fitted: Posterior, quirks: Quirks, duels: Duels) -> Floats:
     side = np.full(len(who), float(duels.annotators is not None))
     matches = Matches(who, left - right, left_doubt + right_doubt, side)
     odds = log_odds(fitted, matches, quirks.share)
-    if quirks.sharpness:
-        entries = np.maximum(duels.left_entries, duels.right_entries)
-        odds *= quirks.sharpness.of(who, np.append(fitted.data.entry_problems, -1)[entries])
-    return expit(odds)
+    if quirks.sharpness is None:
+        return expit(odds)
+    entries = np.maximum(duels.left_entries, duels.right_entries)
+    return quirks.sharpness.chances(odds, who, np.append(fitted.data.entry_problems, -1)[entries])
 
 
 def _worths(
@@ -45,7 +45,7 @@ def _worths(
     steps: list[tuple[Level | None, Ints]] = [(levels.items, items), (levels.entries, entries)]
     taste: Floats = np.zeros(len(items))
     if quirks.tastes:
-        taste = quirks.tastes.of(pair_keys(who, items, len(fitted.data.item_ids)))
+        taste = quirks.tastes.of(pair_keys(who, items, len(fitted.data.item_ids)))[0]
     if levels.views:
         keys = who * len(levels.entries.mean) + entries
         views = np.searchsorted(levels.view_keys, keys).clip(max=len(levels.view_keys) - 1)

@@ -13,6 +13,7 @@ On votes that follow the story, all three stay near nothing. They do not change 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_expit
 
@@ -38,9 +39,13 @@ class Sharpness(NamedTuple):
     sittings: Effects
     """By `pair_keys` of person and problem."""
 
-    def of(self, who: Ints, problems: Ints) -> Floats:
+    def chances(self, odds: Floats, who: Ints, problems: Ints) -> Floats:
+        """From log odds, averaged over what the sharpness may be."""
         sittings = self.sittings.of(pair_keys(who, problems, len(self.problems.keys)))
-        return np.exp(self.people.of(who) + self.problems.of(problems) + sittings)
+        mean, doubt = self.people.of(who) + self.problems.of(problems) + sittings
+        points, weights = hermegauss(constants.SHARPNESS_POINTS)
+        factors = np.exp(mean + np.sqrt(doubt) * points[:, None])
+        return weights / weights.sum() @ expit(factors * odds)
 
 
 class Quirks(NamedTuple):
