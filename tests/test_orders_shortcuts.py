@@ -1,6 +1,7 @@
 """Each short cut of the orders story, against the long way round."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from lacpaper.methods.lac_plus.orders.habit_counts import (
     add_habits,
     count_places,
 )
+from lacpaper.methods.lac_plus.orders.sites import mean_abilities
+from lacpaper.methods.lac_plus.orders.slips import Slips
 from lacpaper.methods.lac_plus.samples import brief_on, sample_of
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING
 from lacpaper.methods.lac_plus.story import Brief
@@ -80,6 +83,14 @@ def test_the_tangent_is_kept_only_where_it_is_as_good(kind, kept, monkeypatch):
     assert kept == (not any(len(part.exact) for part in quick.fitting.parts))
     monkeypatch.setattr(constants, "TANGENT_ERROR", 1e9)
     assert moved(quick, fit_orders(brief)) < brief.tol
+
+
+@pytest.mark.parametrize("size", [5, 20])
+def test_a_sharp_belief_keeps_its_skill_where_ability_levels_off(size):
+    slips, skills = Slips(size, 0.7), np.linspace(0.5, 4, 30)
+    evidence = -500 * (np.log(np.maximum(GRID, 0.01)) - np.log(skills)[:, None]) ** 2
+    means = mean_abilities(evidence, 0 * evidence, partial(slips.ability, size))
+    np.testing.assert_allclose(slips.skill(size, means), skills, rtol=0.02)
 
 
 def test_the_score_leaves_a_ballot_out_of_a_tangent_too(monkeypatch):

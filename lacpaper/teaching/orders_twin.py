@@ -3,6 +3,8 @@
 It lists all R! orders, and covers strict, complete ballots on problems of one length.
 """
 
+from collections.abc import Callable
+from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
@@ -35,14 +37,19 @@ def slips(seen: Ints) -> Floats:
     return np.stack([misplaced, flipped], axis=-1)
 
 
-def mean_ability(evidence: Floats, crowd: Floats, abilities: Floats) -> Floats:
+def odd_curve(xs: Floats, ys: Floats, at: Floats) -> Floats:
+    """Read off a curve that is given from 0 upwards, and is its own mirror image below 0."""
+    return np.sign(at) * np.interp(abs(at), xs, ys)
+
+
+def mean_ability(evidence: Floats, crowd: Floats, ability: Callable[..., Floats]) -> Floats:
     """The posterior mean for each row, or the peak of a belief that is too sharp for the grid."""
     log_belief, padded = evidence + np.log(crowd), np.pad(evidence, ((0, 0), (1, 1)), "edge")
     belief = softmax(log_belief, axis=1)
-    means, bends = belief @ abilities, (belief * -np.diff(padded, 2)).sum(axis=1)
+    means, bends = belief @ ability(GRID), (belief * -np.diff(padded, 2)).sum(axis=1)
     for row in np.flatnonzero(bends > constants.SHARPEST_BELIEF):
         sharpness = 1 - (constants.SHARPEST_BELIEF / bends[row]) ** 2
-        means[row] += sharpness * (at_peak(log_belief[row], abilities) - means[row])
+        means[row] += sharpness * (ability(at_peak(log_belief[row], GRID)) - means[row])
     return means
 
 
@@ -129,9 +136,9 @@ def fit_orders(ballots: Ints, problem: Ints, who: Ints, sweeps: int = 60) -> Twi
 
         # Step 4: a site gets the skill whose ability is the mean, without the ballot itself.
         taus = 1 - softmax(-np.outer(levels, any_cost[0]), axis=1) @ flipped / flipped.mean()
-        abilities = np.sign(GRID) * np.interp(abs(GRID), levels, taus)
-        means = (mean_ability(rows, crowd, abilities) for rows in (evidence[who] - own, evidence))
-        matched, skill = (np.sign(mean) * np.interp(abs(mean), taus, levels) for mean in means)
+        ability = partial(odd_curve, levels, taus)
+        means = (mean_ability(rows, crowd, ability) for rows in (evidence[who] - own, evidence))
+        matched, skill = (odd_curve(taus, levels, mean) for mean in means)
         site += (matched - site) / 2
 
         # Step 5: once the orders have settled, habits are counts over expected counts.

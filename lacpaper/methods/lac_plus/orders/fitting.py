@@ -165,11 +165,9 @@ class Fitting:
 
         Returns how far the sites were from that, on average.
         """
-        evidence, abilities = self.skills.evidence, self.skills.abilities
+        evidence = self.skills.evidence
         log_prior = np.array(np.broadcast_to(self.skills.log_prior, evidence.shape))
-        mean = partial(
-            sites.mean_abilities, abilities=abilities, sharpest=constants.SHARPEST_BELIEF
-        )
+        mean = partial(sites.mean_abilities, ability=partial(self.slips.ability, self.usual_size))
         means = mean(evidence, log_prior)
         self.typical = self.slips.skill(self.usual_size, means)
         """(J,) the one skill that acts like the belief about each annotator."""

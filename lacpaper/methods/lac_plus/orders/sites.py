@@ -4,6 +4,7 @@ A ballot's *site* is what it adds to the score of each order: minus one skill ti
 negative skill reads the ballot backwards.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from lacpaper.core.blocks import UNRANKED
 from lacpaper.lattice.scores import Scores
 from lacpaper.lattice.subsets import count
+from lacpaper.methods.lac_plus.orders import constants
+from lacpaper.methods.lac_plus.skill import GRID
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.compiled import kernel
 from lacpaper.numerics.lanes import exp
@@ -25,16 +28,26 @@ class Targets(NamedTuple):
     tables: Ints
 
 
-@kernel
 def mean_abilities(
-    evidence: Floats, log_prior: Floats, abilities: Floats, sharpest: float
+    evidence: Floats, log_prior: Floats, ability: Callable[[Floats], Floats]
 ) -> Floats:
-    """(n,) the posterior mean of the (G,) abilities, from (n, G) evidence and priors.
+    """(n,) the posterior mean of the `ability` of a skill, from (n, G) evidence and priors.
 
-    A belief whose evidence bends by more than `sharpest` from point to point is narrower than a
-    step of the grid. Its mean gives way to its peak, which can fall between two points.
+    A belief that is narrower than a step of the grid gives way to its peak, which can fall between
+    two points. What is interpolated is skill: ability levels off, so a polynomial would overshoot.
     """
-    means, last = np.empty(len(evidence)), len(abilities) - 1
+    found = np.zeros((3, len(evidence)))
+    _read_beliefs(evidence, log_prior, (GRID, ability(GRID)), constants.SHARPEST_BELIEF, found)
+    means, sharpness, peaks = found
+    return means + sharpness * (ability(peaks) - means)
+
+
+@kernel
+def _read_beliefs(
+    evidence: Floats, log_prior: Floats, grid: tuple[Floats, Floats], sharpest: float, found: Floats
+) -> None:
+    """Fill in the mean, and where the evidence bends by over `sharpest`, how far and the peak."""
+    (skills, abilities), last = grid, evidence.shape[1] - 1
     belief = np.empty(last + 1)
     for n in range(len(evidence)):
         highest = -np.inf
@@ -48,11 +61,9 @@ def mean_abilities(
             total += weight
             weighted += weight * abilities[g]
             bend += weight * (2 * evidence[n, g] - beside)
-        means[n] = weighted / total
+        found[0, n] = weighted / total
         if bend > sharpest * total:
-            sharpness = 1 - (sharpest * total / bend) ** 2
-            means[n] += sharpness * (at_peak(belief, abilities) - means[n])
-    return means
+            found[1, n], found[2, n] = 1 - (sharpest * total / bend) ** 2, at_peak(belief, skills)
 
 
 @kernel
