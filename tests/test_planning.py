@@ -250,3 +250,20 @@ def test_chosen_pairs_do_not_build_a_ladder_on_the_luck_of_a_thin_start():
                 tau_of([*collect(market, range(100, 501, 100), chosen=chosen)][-1], market)
             )
     assert np.mean(taus[True]) > np.mean(taus[False]) - 0.05
+
+
+def test_no_order_is_promised_between_leagues_that_never_meet():
+    north, south = (Arena(items=10, battles=2000, spread=2).play(seed).battles for seed in (0, 1))
+    south[["left", "right"]] += "-south"
+    result = aggregate(pd.concat([north, south], ignore_index=True), "borda")
+    within, across = 2 * 45, 100
+    assert result.forecast(10**7)["accuracy"].item() == pytest.approx(
+        (within + across / 2) / (within + across), abs=0.005
+    )
+    assert result.votes_needed(0.8) == inf
+
+
+def test_coin_tosses_are_not_forecast_to_be_in_order():
+    arena = Arena(items=20, battles=1000, spread=0)
+    results = (aggregate(arena.play(seed).battles, "borda") for seed in range(8))
+    assert np.mean([result.forecast(0)["accuracy"].item() for result in results]) < 0.65

@@ -89,7 +89,10 @@ def next_votes(
         lines = [*reading.account(), f"Read {summary.extent(result)}.", *told]
         lines += [*summary.flags(result), *(result.fit.notes if known else ())]
         lines += _forecast_lines(outlook)
-        if summary.all_lone(result) and (goal or usual_goal(data)) == "problems":
+        if (goal or usual_goal(data)) == "leaderboard":
+            if (n_groups := result.leaderboard()["group"].max()) > 1:
+                lines.append(f"The items fall into {n_groups:,} groups that have never met.")
+        elif summary.all_lone(result):
             lines.append("That is only a guess, because no problem has a second ranking yet.")
         votes = votes or min(int(outlook["more_votes"][1]), 1000)
         if target is not None:

@@ -1,6 +1,6 @@
 """What is believed of each item's strength, in a form that can be carried forward to more votes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,8 @@ from lacpaper.results.strengths import propagated
 MAX_ROUNDS = 50
 LEAST_PRECISION = 0.01
 """Of the prior. Votes that never disagree would otherwise ask for an endless spread."""
+LEAGUE_GAMES = 2
+"""A group that luck has cut off has about one game for each item. With this many, it was meant."""
 MAX_JOINT = 1_000
 """On one list of up to this many items, it is worked out how far their errors go together."""
 MAX_PAIRS = 1_000_000
@@ -34,6 +36,9 @@ class Beliefs:
     curvature: sparse.csr_array
     further: Floats
     """What as many votes again should add."""
+    leagues: Ints | None = None
+    """Items of two leagues are kept from meeting, so more votes leave them in no order. -1 is
+    for an item that is in none."""
 
     @property
     def variances(self) -> Floats:
@@ -61,8 +66,11 @@ class Beliefs:
         )
         doubt, left = now[one] + now[other], later[one] + later[other]
         leads = (self.means[one] - self.means[other]) / np.sqrt(doubt)
-        wrong = weights * chance_of_error(leads, left / doubt)
-        return sums(self.lists[one], wrong, self.lists.max() + 1)
+        wrong = chance_of_error(leads, left / doubt)
+        if self.leagues is not None:
+            here, there = self.leagues[one], self.leagues[other]
+            wrong[(here != there) & (here >= 0) & (there >= 0)] = 0.5
+        return sums(self.lists[one], weights * wrong, self.lists.max() + 1)
 
     def stakes(self) -> Floats:
         """(n,) how many rivals each item may be level with: its errors grow in step with this."""
@@ -112,7 +120,11 @@ def flattening(variances: Floats) -> Floats:
 
 def about_items(ratings: Ratings) -> Beliefs:
     """Beliefs about the leaderboard: all the items on one list."""
-    return _fitted(_discounted(ratings), np.zeros(len(ratings.battles.data.item_ids), np.int64))
+    groups, games = ratings.strengths.groups, ratings.tally
+    beliefs = _fitted(_discounted(ratings), np.zeros_like(groups, np.int64))
+    sizes = np.bincount(groups)
+    by_design = sums(groups[games.left], games.trials, len(sizes)) >= LEAGUE_GAMES * sizes
+    return replace(beliefs, leagues=np.where(by_design[groups], groups, -1))
 
 
 def about_entries(ratings: Ratings) -> Beliefs:
@@ -133,7 +145,8 @@ def _discounted(ratings: Ratings) -> Games:
 def _fitted(games: Games, lists: Ints) -> Beliefs:
     """The posterior under the Normal prior that makes the games most likely (empirical Bayes).
 
-    The prior's spread is found by MacKay's update, as if two more items had shown a variance of 1.
+    The prior's spread is found by MacKay's update. It has an exponential prior with mean 1, which
+    keeps it finite on a few votes, and still lets the items be nearly equal.
     No vote tells the level of a whole list, but that doubt is shared and does not affect the order.
     So the variances are those of independent items whose gaps would be as well known.
     """
@@ -153,7 +166,8 @@ def _fitted(games: Games, lists: Ints) -> Beliefs:
         if_rivals_known = (curvature.diagonal() - precision).clip(0) / free
         variances, before = 1 / (precision + if_rivals_known), variances
         determined = free @ (1 - precision * variances)
-        better = max((determined + 2) / (means @ means + 2), LEAST_PRECISION)
+        spread = precision**-0.5
+        better = max((determined + spread) / (means @ means + spread**2), LEAST_PRECISION)
         if max(abs(better / precision - 1), abs(before / variances - 1).mean()) < 0.02:
             break
     about_level = 1 / (precision + propagated(curvature, precision)) - 1 / (precision * sizes)

@@ -29,32 +29,38 @@ def met_near_rivals(ratings: Ratings) -> bool:
     return _likeness(values, games) > by_chance + NEAR_RIVALS
 
 
-def about_board(ratings: Ratings) -> Beliefs:
-    """Beliefs about the items, with no more put down to luck than their pairing allows.
-
-    Pairing on earlier votes goes by the posterior means. So it explains why rivals are alike only
-    as far as they are alike in those means. On a thin ladder from outside knowledge they are not:
-    the prior folds such a ladder up, and the fitted strengths must stand.
-    """
-    beliefs, values = about_items(ratings), ratings.strengths.values
+def about_board(ratings: Ratings) -> list[tuple[float, Beliefs]]:
+    """What to believe of the items in each case that their pairing allows, and its weight."""
+    beliefs = about_items(ratings)
     if not met_near_rivals(ratings):
-        return beliefs
-    explained = _likeness(beliefs.means, ratings.tally) / _likeness(values, ratings.tally)
-    shares = np.clip([explained, 1 - explained], 0, 1)
-    along_ladder = 1 / ratings.variances.clip(1e-12)
-    return replace(
+        return [(1.0, beliefs)]
+    information = 1 / ratings.variances.clip(1e-12)
+    as_fitted = replace(
         beliefs,
-        means=shares @ [beliefs.means, values],
-        information=shares @ [beliefs.information, along_ladder],
-        further=shares @ [beliefs.further, along_ladder],
-        precision=shares[0] * beliefs.precision,
+        means=ratings.strengths.values,
+        information=information,
+        further=information,
+        precision=0.0,
     )
+    explained = _explained(ratings, beliefs)
+    return [(explained, beliefs), (1 - explained, as_fitted)]
 
 
 def luck_in(ratings: Ratings) -> Floats:
     """(n,) the most of each strength that can be luck which the pairing hid."""
     fitted = ratings.strengths
-    return centred(fitted.values - about_board(ratings).means, fitted.groups, fitted.anchors)
+    luck = sum(weight * (fitted.values - case.means) for weight, case in about_board(ratings))
+    return centred(np.asarray(luck), fitted.groups, fitted.anchors)
+
+
+def _explained(ratings: Ratings, beliefs: Beliefs) -> float:
+    """How far pairing on earlier votes can explain why rivals are alike, from 0 to 1.
+
+    Such pairing goes by the posterior means, so rivals would be alike in those. On a thin ladder
+    from outside knowledge they are not: the prior folds it up, and the fitted strengths must stand.
+    """
+    in_means = _likeness(beliefs.means, ratings.tally)
+    return float(np.clip(in_means / _likeness(ratings.strengths.values, ratings.tally), 0, 1))
 
 
 def _likeness(values: Floats, games: Games) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil, inf
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from scipy.special import betaincinv
 
 from lacpaper.core.answer import Answer
 from lacpaper.core.errors import InputError
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Floats
 from lacpaper.results.batch_errors import (
     BatchErrors,
     equal_margins_curve,
@@ -29,52 +29,34 @@ MAX_GROWTH = 100.0
 """A target that this many times the votes would miss is out of reach."""
 
 
+class Story(NamedTuple):
+    """One account of how the errors in L lists will fall."""
+
+    weight: float
+    errors: Callable[[float], Floats]
+    """(L,) pairs expected in the wrong order after so many times the votes."""
+    luck: Floats
+    """(L,) their relative variance, from luck that a list's pairs have in common."""
+    in_range: bool = True
+    """Whether the forecast's range must allow for it."""
+
+
 @dataclass(frozen=True)
 class Outlook:
     """The prospects of L lists, which are the problems or the one leaderboard."""
 
     votes: float
-    sizes: Ints
-    """(L,) items."""
-    stories: Sequence[tuple[float, Callable[[float], Floats]]]
-    """The weight of each, and (L,) pairs that it expects wrong after so many times the votes."""
-    luck: Floats
-    """(L,) the relative variance of the errors, from luck that a list's pairs have in common."""
+    pairs: Floats
+    """(L,) pairs of items."""
+    stories: Sequence[Story]
 
     def errors(self, growth: float) -> Floats:
         """(L,) pairs expected in the wrong order after `growth` times the votes."""
-        return np.sum(
-            [weight * errors(growth) for weight, errors in self.stories if weight], axis=0
-        )
+        return np.sum([s.weight * s.errors(growth) for s in self.stories if s.weight], axis=0)
 
     def accuracy(self, more_votes: float) -> float:
         """The share of pairs expected in the right order."""
-        return float(1 - self.errors(1 + more_votes / self.votes).sum() / self._pairs.sum())
-
-    def prospect(self, more_votes: float) -> tuple[float, float, float]:
-        """`accuracy`, and a range that should hold the outcome whichever story is true."""
-        expected = [errors(1 + more_votes / self.votes) for _, errors in self.stories]
-        mean = np.dot([weight for weight, _ in self.stories], np.sum(expected, axis=1))
-        limits = [mean, *np.ravel([self._limits(errors) for errors in expected])]
-        return tuple(1 - np.array([mean, max(limits), min(limits)]) / self._pairs.sum())
-
-    def _limits(self, errors: Floats) -> Floats:
-        """The fewest and the most wrong pairs, from a Beta distribution for their share.
-
-        Besides what they have in common, each pair is a toss of its own. That counts twice: in the
-        outcome, and in the votes from which the level of errors was estimated.
-        """
-        pairs = self._pairs.sum()
-        tosses, together = errors * (1 - errors / self._pairs.clip(1)), self.luck * errors**2
-        wrong = np.clip(errors.sum() / pairs, 1e-12, 0.5)
-        variance = max((2 * tosses + together).sum() / pairs**2, 1e-18)
-        trials = max(wrong * (1 - wrong) / variance - 1, 0.01)
-        tails = np.array([1 - LEVEL, 1 + LEVEL]) / 2
-        return np.round(pairs * betaincinv(trials * wrong, trials * (1 - wrong), tails))
-
-    @property
-    def _pairs(self) -> Floats:
-        return self.sizes * (self.sizes - 1) / 2
+        return float(1 - self.errors(1 + more_votes / self.votes).sum() / self.pairs.sum())
 
     def forecast(self, more_votes: Any = None) -> pd.DataFrame:
         """See `Result.forecast`."""
@@ -83,7 +65,7 @@ class Outlook:
         if more.dtype.kind not in "iuf" or more.ndim > 1 or not np.all((more >= 0) & (more < inf)):
             raise InputError(f"more_votes must be numbers, 0 or more, not {more_votes!r}.")
         table = pd.DataFrame({"more_votes": more, "total_votes": more + round(self.votes)})
-        table[["accuracy", "low", "high"]] = np.reshape([*map(self.prospect, more)], (-1, 3))
+        table[["accuracy", "low", "high"]] = np.reshape([*map(self._prospect, more)], (-1, 3))
         return table
 
     def votes_needed(self, target: float) -> float:
@@ -99,20 +81,50 @@ class Outlook:
             return inf
         return max(ceil(brentq(lambda more: self.accuracy(more) - target, 0, most, xtol=0.01)), 1)
 
+    def _prospect(self, more_votes: float) -> tuple[float, float, float]:
+        """`accuracy`, and a range that should hold the outcome whichever story is true."""
+        mean, limits = 0.0, []
+        for story in self.stories:
+            errors = story.errors(1 + more_votes / self.votes)
+            mean += story.weight * errors.sum()
+            if story.in_range:
+                limits += [*self._limits(errors, story.luck)]
+        return tuple(
+            1 - np.array([mean, max(mean, *limits), min(mean, *limits)]) / self.pairs.sum()
+        )
 
-def from_beliefs(beliefs: Beliefs, votes: float) -> Outlook:
-    """The outlook according to a Bradley-Terry model."""
-    return Outlook(votes, np.bincount(beliefs.lists), [(1.0, beliefs.errors)], beliefs.luck())
+    def _limits(self, errors: Floats, luck: Floats) -> Floats:
+        """The fewest and the most wrong pairs, from a Beta distribution for their share."""
+        pairs = self.pairs.sum()
+        wrong = np.clip(errors.sum() / pairs, 1e-12, 0.5)
+        # Besides the luck that they have in common, each pair is a toss of its own.
+        variances = luck * errors**2 + errors * (1 - errors / self.pairs.clip(1))
+        trials = max(wrong * (1 - wrong) * pairs**2 / max(variances.sum(), 1e-12) - 1, 0.01)
+        tails = np.array([1 - LEVEL, 1 + LEVEL]) / 2
+        return np.round(pairs * betaincinv(trials * wrong, trials * (1 - wrong), tails))
+
+
+def from_beliefs(cases: Sequence[tuple[float, Beliefs]], votes: float) -> Outlook:
+    """The outlook according to weighted Bradley-Terry models of the same lists."""
+    sizes = np.bincount(cases[0][1].lists)
+    stories = [
+        Story(weight, beliefs.errors, beliefs.luck(), in_range=weight > 1 - LEVEL)
+        for weight, beliefs in cases
+        if weight
+    ]
+    return Outlook(votes, sizes * (sizes - 1) / 2, stories)
 
 
 def from_doubt(answer: Answer, votes: float) -> Outlook:
     """Start from the errors that `lac+` expects, and let them fall as its two stories imply."""
     weights, sizes = answer.params["stories"]["weight"], answer.data.sizes
+    # As in `Beliefs.luck`; and the level of errors was estimated from about `doubt` wrong pairs.
+    luck = 1 / (sizes - 1).clip(1) + 1 / answer.fit.problem_columns["doubt"].clip(1e-9)
     stories = [
-        (weights["orders"], BatchErrors(answer, orders_curve)),
-        (weights["worths"], BatchErrors(answer, worths_curve)),
+        Story(weights["orders"], BatchErrors(answer, orders_curve), luck),
+        Story(weights["worths"], BatchErrors(answer, worths_curve), luck),
         # A few ballots say little of how many pairs are nearly level. These two bound the range.
-        (0.0, BatchErrors(answer, equal_margins_curve)),
-        (0.0, BatchErrors(answer, worths_curve, learning=False)),
+        Story(0, BatchErrors(answer, equal_margins_curve), luck),
+        Story(0, BatchErrors(answer, worths_curve, learning=False), luck),
     ]
-    return Outlook(votes, sizes, stories, 1 / (sizes - 1).clip(1))
+    return Outlook(votes, sizes * (sizes - 1) / 2, stories)

@@ -58,8 +58,8 @@ class Plan:
         votes = float(data.counts @ (data.lengths > 0))
         if self.goal == "problems" and weighs_annotators(self.answer):
             return from_doubt(self.answer, votes)
-        for_board = self.goal == "leaderboard"
-        return from_beliefs(about_board(self.ratings) if for_board else self._beliefs, votes)
+        cases = about_board(self.ratings) if self.goal == "leaderboard" else [(1.0, self._beliefs)]
+        return from_beliefs(cases, votes)
 
     def next_votes(self, n: int) -> pd.DataFrame:
         """See `Result.next_votes`."""
