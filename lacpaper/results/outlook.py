@@ -104,14 +104,18 @@ class Outlook:
         return np.round(pairs * betaincinv(trials * wrong, trials * (1 - wrong), tails))
 
 
-def from_beliefs(cases: Sequence[tuple[float, Beliefs]], votes: float) -> Outlook:
-    """The outlook according to weighted Bradley-Terry models of the same lists."""
+def from_beliefs(
+    cases: Sequence[tuple[float, Beliefs]], votes: float, at_best: Beliefs | None = None
+) -> Outlook:
+    """The outlook from weighted Bradley-Terry models of the same lists, and one for its range."""
     sizes = np.bincount(cases[0][1].lists)
     stories = [
         Story(weight, beliefs.errors, beliefs.luck(), in_range=weight > 1 - LEVEL)
         for weight, beliefs in cases
         if weight
     ]
+    if at_best is not None:
+        stories.append(Story(0, at_best.errors, at_best.luck()))
     return Outlook(votes, sizes * (sizes - 1) / 2, stories)
 
 

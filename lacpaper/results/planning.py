@@ -19,7 +19,7 @@ from lacpaper.results.one_list import weighs_annotators
 from lacpaper.results.outlook import Outlook, from_beliefs, from_doubt
 from lacpaper.results.pairing import choose_pairs
 from lacpaper.results.question import in_small_parts, question
-from lacpaper.results.ratings import Ratings
+from lacpaper.results.ratings import Ratings, with_independent_pairs
 
 GOALS = ("problems", "leaderboard")
 
@@ -56,10 +56,14 @@ class Plan:
     def outlook(self) -> Outlook:
         data = self.answer.data
         votes = float(data.counts @ (data.lengths > 0))
-        if self.goal == "problems" and weighs_annotators(self.answer):
+        if self.goal == "leaderboard":
+            return from_beliefs(about_board(self.ratings), votes)
+        if weighs_annotators(self.answer):
             return from_doubt(self.answer, votes)
-        cases = about_board(self.ratings) if self.goal == "leaderboard" else [(1.0, self._beliefs)]
-        return from_beliefs(cases, votes)
+        at_best = (
+            about_entries(with_independent_pairs(self.ratings)) if data.lengths.max() > 2 else None
+        )
+        return from_beliefs([(1.0, self._beliefs)], votes, at_best)
 
     def next_votes(self, n: int) -> pd.DataFrame:
         """See `Result.next_votes`."""

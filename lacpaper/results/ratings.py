@@ -1,7 +1,7 @@
 """Each item's strength against those that it met, and how far that can be trusted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,13 @@ LEVEL = 0.95
 def ratings_of(answer: Answer) -> "Ratings":
     """The ratings of the votes behind an answer, less any that the method set aside as copies."""
     return Ratings(battles_of(answer.params.get("heard", answer.data)), trust_in(answer))
+
+
+def with_independent_pairs(ratings: "Ratings") -> "Ratings":
+    """The same as if every pair of a long ballot were a vote of its own: the most that it can be."""
+    battles = ratings.battles
+    shares = battles.shares * (battles.data.lengths[battles.ballots] + 1) / 3
+    return replace(ratings, battles=replace(battles, shares=shares))
 
 
 def trust_in(answer: Answer) -> Floats:
