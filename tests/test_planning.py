@@ -267,3 +267,13 @@ def test_coin_tosses_are_not_forecast_to_be_in_order():
     arena = Arena(items=20, battles=1000, spread=0)
     results = (aggregate(arena.play(seed).battles, "borda") for seed in range(8))
     assert np.mean([result.forecast(0)["accuracy"].item() for result in results]) < 0.65
+
+
+def test_names_like_formulas_come_back_from_a_judged_batch_as_the_same_items(tmp_path):
+    votes, batch, names = tmp_path / "votes.csv", tmp_path / "batch.csv", ["-O2", "@bo", "+ 'x'"]
+    pairs = pd.DataFrame({"left": names, "right": np.roll(names, 1), "winner": "left"})
+    pairs.to_csv(votes, index=False)
+    CliRunner().invoke(next_votes, [str(votes), "-n", "6", "-o", str(batch), "--method", "borda"])
+    assert "'-O2" in batch.read_text()
+    pd.read_csv(batch).drop(columns="problem").assign(winner="left").to_csv(batch, index=False)
+    assert set(lacpaper.read([votes, batch])["item"]) == set(names)

@@ -12,15 +12,12 @@ import pandas as pd
 
 from lacpaper.core.drafts import AnyPath, Outputs
 from lacpaper.core.errors import InputError
+from lacpaper.core.formulas import defused
 from lacpaper.core.wording import listed
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 DIGITS = 15
 """The most that a spreadsheet keeps of a number."""
-
-# Where a spreadsheet may start a cell: one set to semicolons or tabs also splits at those.
-_FORMULA = r"""(^|[;\t])([\s"]*[=+\-@])"""
-_SIGNED_NUMBER = r"[-+]\d+(?:\.\d+)?"
 
 
 def write_table(frame: pd.DataFrame | pd.Series, path: AnyPath) -> None:
@@ -58,23 +55,14 @@ def _flat(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
 
 def write_csv(frame: pd.DataFrame, file: BinaryIO) -> None:
     texts = [name for name, column in frame.items() if not pd.api.types.is_numeric_dtype(column)]
-    frame, headings = frame.copy(deep=False), _defused(pd.Series(frame.columns))
+    frame, headings = frame.copy(deep=False), defused(pd.Series(frame.columns))
     for name in texts:
-        frame[name] = _defused(frame[name])
+        frame[name] = defused(frame[name])
     # Only the characters of the line ending make the csv module quote a cell.
     columns = [headings, *(frame[name] for name in texts)]
     returns = any(column.str.contains("\r", regex=False).any() for column in columns)
     ending = "\r\n" if returns else "\n"
     frame.to_csv(file, header=list(headings), index=False, lineterminator=ending, encoding="utf-8")
-
-
-def _defused(column: pd.Series) -> pd.Series:
-    column = column.astype(str).where(column.notna(), "")
-    risky = column.str.contains(_FORMULA.replace("(", "(?:"))
-    if not risky.any():
-        return column
-    risky &= ~column.str.fullmatch(_SIGNED_NUMBER)
-    return column.mask(risky, column.str.replace(_FORMULA, r"\1'\2", regex=True))
 
 
 def _plain(value: object) -> object:

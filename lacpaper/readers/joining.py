@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from lacpaper.core.codes import factorized
 from lacpaper.core.errors import InputError
+from lacpaper.core.formulas import defused
 from lacpaper.layouts import ids
 from lacpaper.layouts.numbers import SPREADSHEET_ERRORS
 from lacpaper.layouts.table import fault
@@ -46,6 +47,22 @@ def one_spelling(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
         if (twins := usual.duplicated(keep=False)).any():
             joined = dict(zip(typed[twins], usual[twins], strict=True))
             frames = [_respelt(frame, name, joined) for frame in frames]
+    return frames
+
+
+def without_apostrophes(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Give an id that one file has as we write it in CSV, such as '-O2, another file's spelling."""
+    frames = list(frames)
+    for name in (name for name in _IDS if name in frames[0] and len(frames) > 1):
+        known = [frame[name].dtype.categories for frame in frames]
+        for number, found in enumerate(known):
+            if found.str.contains("'", regex=False).any():
+                others = pd.Series(found[:0].append(known[:number] + known[number + 1 :]))
+                written = defused(others)
+                ours = (written != others) & written.isin(found) & ~others.isin(found)
+                frames[number] = _respelt(
+                    frames[number], name, dict(zip(written[ours], others[ours], strict=True))
+                )
     return frames
 
 

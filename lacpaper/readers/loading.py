@@ -45,7 +45,7 @@ def load(paths: Sequence[str | PathLike[str]], kind: Kind, options: Options) -> 
     if not all(nameless):
         each = zip(frames, sources, nameless, strict=True)
         frames = [joining.with_named_voters(f, s) if lacks else f for f, s, lacks in each]
-    reading = Reading(sources, joining.one_spelling(frames))
+    reading = Reading(sources, joining.one_spelling(joining.without_apostrophes(frames)))
     if kind == "gold":
         reading.refuse_second_rankings(["problem"])
     return reading

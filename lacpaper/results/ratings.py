@@ -26,7 +26,7 @@ def ratings_of(answer: Answer) -> "Ratings":
 
 
 def with_independent_pairs(ratings: "Ratings") -> "Ratings":
-    """The same as if every pair of a long ballot were a vote of its own: the most that it can be."""
+    """As if every pair of a long ballot were a vote of its own, which is the most it can be."""
     battles = ratings.battles
     shares = battles.shares * (battles.data.lengths[battles.ballots] + 1) / 3
     return replace(ratings, battles=replace(battles, shares=shares))
