@@ -9,6 +9,7 @@ import pytest
 
 import lacpaper
 from lacpaper.core.wording import percent
+from lacpaper.experiments.arenas import Arena
 from lacpaper.outputs.report import write_report
 from tests.vote_files import command, votes_of, write
 
@@ -246,3 +247,14 @@ def test_two_camps_are_shown_with_their_members_and_are_not_called_guessers(open
     assert " > ".join(map(str, result.groups["order"][0])) in page.inner_text("#groups")
     notes = page.locator("#summary li").all_inner_texts()
     assert set(result.fit.notes) <= set(notes) and "guessing" not in " ".join(notes)
+
+
+def test_the_commands_report_shows_the_board_with_its_control(page, tmp_path):
+    votes, report = tmp_path / "votes.csv", tmp_path / "report.html"
+    Arena(items=6, battles=600, length_liking=1).play().battles.to_csv(votes, index=False)
+    command("aggregate", votes, "--method", "borda", "--control", "length", "--report", report)
+    result = lacpaper.aggregate(lacpaper.read(votes), "borda")
+    wanted = result.leaderboard("length")["item"].tolist()
+    assert wanted != result.leaderboard()["item"].tolist()
+    page.goto(report.as_uri())
+    assert re.findall(r"\bm\d\b", page.inner_text("#order tbody")) == wanted

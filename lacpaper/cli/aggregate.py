@@ -36,7 +36,7 @@ from lacpaper.results.question import question
     "--control",
     metavar="NAME",
     multiple=True,
-    help="Take this number about the items, such as length, out of --leaderboard. May be repeated.",
+    help="Take this number about the items, such as length, out of the ratings. May be repeated.",
 )
 @options.table("--judges", help="Write each annotator's biases and consistency.")
 @click.option("--report", type=options.FILE, help="Write a self-contained HTML report.")
@@ -92,8 +92,8 @@ def aggregate(
         from lacpaper.outputs.report import check_report_path, write_report
 
         check_report_path(report)
-    if control and not leaderboard:
-        raise InputError("--control changes the leaderboard only. Add --leaderboard FILE.")
+    if control and not (leaderboard or report):
+        raise InputError("--control changes the leaderboard only. Add --leaderboard or --report.")
     check_options(
         method, [*settings, *["gold"] * bool(gold), *["prior"] * bool(prior or save_prior)]
     )
@@ -128,7 +128,7 @@ def aggregate(
         if save_prior:
             result.save_prior(outputs.draft(save_prior))
         if report:
-            write_report(result, outputs.draft(report), lines)
+            write_report(result, outputs.draft(report), lines, control=control)
         lines += [f"Aggregated {summary.extent(result)} with {method}.", *summary.findings(result)]
         if not (leaderboard or report) and question(data) == "arena":
             lines.append("For one order over all the problems, add --leaderboard FILE.")

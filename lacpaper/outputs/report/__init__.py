@@ -15,10 +15,17 @@ from lacpaper.core.errors import InputError
 from lacpaper.results.result import Result
 
 
-def write_report(result: Result, path: AnyPath, notes: str | Sequence[str] = ()) -> None:
+def write_report(
+    result: Result,
+    path: AnyPath,
+    notes: str | Sequence[str] = (),
+    *,
+    control: str | Sequence[str] | None = None,
+) -> None:
     """Write the report as one HTML file, which needs no network and runs no script.
 
-    `notes` is a line, or several, to list under "What was read".
+    `notes` is a line, or several, to list under "What was read". `control` is for the ratings,
+    as in `Result.leaderboard`.
     """
     if not isinstance(result, Result):
         raise InputError(
@@ -26,7 +33,7 @@ def write_report(result: Result, path: AnyPath, notes: str | Sequence[str] = ())
         )
     check_report_path(path)
     with Outputs([path]) as outputs:
-        page = _page(result, [notes] if isinstance(notes, str) else notes)
+        page = _page(result, [notes] if isinstance(notes, str) else notes, control)
         outputs.draft(path).write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
@@ -40,7 +47,7 @@ def check_report_path(path: AnyPath) -> None:
         )
 
 
-def _page(result: Result, notes: Sequence[str]) -> str:
+def _page(result: Result, notes: Sequence[str], control: str | Sequence[str] | None) -> str:
     from lacpaper.outputs.report.content import content  # It loads Numba.
 
     environment = jinja2.Environment(
@@ -57,4 +64,4 @@ def _page(result: Result, notes: Sequence[str]) -> str:
         "decimal": lambda value: f"{value:z.2f}".replace("-", "−"),
     }
     page = environment.get_template("page.html")
-    return page.render(content(result), notes=[note for note in notes if note])
+    return page.render(content(result, control), notes=[note for note in notes if note])

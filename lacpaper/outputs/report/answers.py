@@ -33,9 +33,11 @@ def rated(result: Result, table: pd.DataFrame) -> dict[str, Any]:
 def one_list(result: Result, board: pd.DataFrame) -> dict[str, Any]:
     """The only problem's order, with each item's rating beside it.
 
-    Where items met only some of the others, the order is the board's, which allows for whom.
+    Where items met only some of the others, the order is the board's, which allows for whom. So
+    it is where the board has a control.
     """
-    problem, by_rating = result.data.problem_ids[0], in_small_parts(result.data)
+    problem = result.data.problem_ids[0]
+    by_rating = in_small_parts(result.data) or bool(board.attrs["effects"])
     answer, board = pd.Index(diagnostics.answer(result, problem)), board.set_index("item")
     as_answered = board.reindex(answer).assign(rank=np.arange(len(answer)) + 1)
     differs = bool((as_answered.groupby("group")["rating"].diff() > 0.5).any())

@@ -1,5 +1,6 @@
 """All that the page's templates are given."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,9 @@ MOST_PAIRS = 3_000_000
 Beyond so many, that would take far longer than the rest of the report."""
 
 
-def content(result: Result) -> dict[str, Any]:
+def content(result: Result, control: str | Sequence[str] | None = None) -> dict[str, Any]:
     """The page's variables. A part that these votes do not have is empty or None."""
-    data, board, lone = result.data, result.leaderboard(), summary.all_lone(result)
+    data, board, lone = result.data, result.leaderboard(control), summary.all_lone(result)
     asked = question(data)
     if asked == "arena" and board.empty:
         asked = "batch"
@@ -45,6 +46,7 @@ def content(result: Result) -> dict[str, Any]:
         "order": answers.one_list(result, board) if asked == "list" else None,
         "board": answers.rated(result, board) if asked != "list" and len(board) else None,
         "board_notes": board.attrs.get("notes", []),
+        "controlled": bool(board.attrs["effects"]),
         "only_labels": only_labels(data),
         "problems": answers.problems(result, most, with_votes=not lone) if many else [],
         "n_problems": len(data.problem_ids),
