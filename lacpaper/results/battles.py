@@ -28,6 +28,8 @@ class Battles:
     shares: Floats
     """What each counts for. The pairs of one ballot are not independent, so each of a ballot of L
     counts 3 / (L + 1), which gives an item's wins their true variance when all items are equal."""
+    one_a_ballot: bool = False
+    """Whether the ballots are the battles, whose marks can then be read without a copy."""
 
     @cached_property
     def mark_items(self) -> Ints:
@@ -37,31 +39,40 @@ class Battles:
     @cached_property
     def items(self) -> tuple[Ints, Ints]:
         """The left and the right item."""
-        return self.mark_items[self.left], self.mark_items[self.right]
+        return self.sides(self.mark_items)
+
+    def sides(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(B,) left's and right's, from (M,)."""
+        if self.one_a_ballot:
+            return values[::2], values[1::2]
+        return values[self.left], values[self.right]
+
+    def of_ballots(self, values: np.ndarray) -> np.ndarray:
+        """(B,) from (N,)."""
+        return values if self.one_a_ballot else values[self.ballots]
 
     @cached_property
     def annotators(self) -> Ints:
-        return self.data.annotators[self.ballots]
+        return self.of_ballots(self.data.annotators)
 
     @cached_property
     def counts(self) -> Floats:
-        return self.data.counts[self.ballots]
+        return self.of_ballots(self.data.counts)
 
     @cached_property
     def outcomes(self) -> Floats:
         """1 if left won, 0 if it lost, and a half for a tie."""
-        return (
-            1 + np.sign(self.data.positions.take(self.right) - self.data.positions.take(self.left))
-        ) * 0.5
+        left, right = self.sides(self.data.positions)
+        return (1 + np.sign(right - left)) / 2
 
     def contrast(self, name: str) -> Floats:
         """Left's number less right's, or 0 if one is unknown. For "shown", 1 if left came first."""
         data = self.data
         if name in data.features:
             values = np.where(np.isfinite(data.features[name]), data.features[name], np.nan)
-            return np.nan_to_num(values[self.left] - values[self.right])
+            return np.nan_to_num(np.subtract(*self.sides(values)))
         if name == SHOWN and data.shown is not None:
-            left, right = data.shown[self.left], data.shown[self.right]
+            left, right = self.sides(data.shown)
             return np.sign(right - left) * ((left != UNRANKED) & (right != UNRANKED)).astype(float)
         known = [*data.features, *[SHOWN] * (data.shown is not None)]
         raise InputError(
@@ -76,7 +87,8 @@ def battles_of(data: Ballots) -> Battles:
     """Every pair of items on every ballot, or an even sample if there would be too many."""
     if (data.lengths == 2).all():
         left = data.offsets[:-1]
-        return Battles(data, np.arange(len(left)), left, left + 1, np.ones(len(left)))
+        ballots, shares = np.arange(len(left)), np.ones(len(left))
+        return Battles(data, ballots, left, left + 1, shares, one_a_ballot=True)
     too_many = (data.lengths * (data.lengths - 1) // 2).sum() > MAX_BATTLES
     most_gaps = 2 * MAX_BATTLES // len(data.slots) if too_many else len(data.slots)
     parts = []

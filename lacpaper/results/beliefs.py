@@ -130,7 +130,7 @@ def about_items(ratings: Ratings) -> Beliefs:
 def about_entries(ratings: Ratings) -> Beliefs:
     """Beliefs about each problem's own order."""
     battles, data = ratings.battles, ratings.battles.data
-    left, right = data.mark_entries[battles.left], data.mark_entries[battles.right]
+    left, right = battles.sides(data.mark_entries)
     return _fitted(ratings.games._replace(left=left, right=right), data.entry_problems)
 
 

@@ -112,7 +112,7 @@ def _votes(battles: Battles, judges: Ints, telling: Bools) -> Floats:
 def _consistency(battles: Battles) -> pd.DataFrame:
     """Over the pairs that a judge saw both ways round, the share with the same verdict."""
     data, first = battles.data, battles.contrast(SHOWN)
-    left, right = data.mark_entries[battles.left], data.mark_entries[battles.right]
+    left, right = battles.sides(data.mark_entries)
     turned = np.where(left < right, 1, -1)
     pair = number_pairs(np.minimum(left, right), np.maximum(left, right), len(data.entry_items))[0]
     case, judges, _ = number_pairs(battles.annotators, pair, int(pair.max()) + 1)

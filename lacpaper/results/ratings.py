@@ -110,7 +110,7 @@ class Ratings:
 
     @cached_property
     def _weights(self) -> Floats:
-        return self.battles.shares * self._heed[self.battles.ballots]
+        return self.battles.shares * self.battles.of_ballots(self._heed)
 
     @cached_property
     def _outcomes(self) -> Floats:

@@ -68,7 +68,7 @@ class Result(Answer):
         """more_votes, total_votes, accuracy, low, high: what more votes like these would buy.
 
         Accuracy is the expected share of pairs in the order on which such votes would settle. The
-        share that is reached lies between low and high at least nine times in ten.
+        share that is reached lies between low and high about nine times in ten.
         `more_votes` runs from none to four times those so far, unless given. See `next_votes`
         for `goal`.
         """
