@@ -1,6 +1,6 @@
 """Ballots broken into battles of two items, from which ratings and biases are estimated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +28,7 @@ class Battles:
     shares: Floats
     """What each counts for. The pairs of one ballot are not independent, so each of a ballot of L
     counts 3 / (L + 1), which gives an item's wins their true variance when all items are equal."""
-    one_a_ballot: bool = False
+    one_a_ballot: bool = field(default=False, kw_only=True)
     """Whether the ballots are the battles, whose marks can then be read without a copy."""
 
     @cached_property
@@ -87,8 +87,8 @@ def battles_of(data: Ballots) -> Battles:
     """Every pair of items on every ballot, or an even sample if there would be too many."""
     if (data.lengths == 2).all():
         left = data.offsets[:-1]
-        ballots, shares = np.arange(len(left)), np.ones(len(left))
-        return Battles(data, ballots, left, left + 1, shares, one_a_ballot=True)
+        every, ones = np.arange(len(left)), np.ones(len(left))
+        return Battles(data, every, left, left + 1, ones, one_a_ballot=True)
     too_many = (data.lengths * (data.lengths - 1) // 2).sum() > MAX_BATTLES
     most_gaps = 2 * MAX_BATTLES // len(data.slots) if too_many else len(data.slots)
     parts = []
