@@ -38,6 +38,7 @@ def arena() -> Iterator[Row]:
         ("bradley-terry", judged, "1,000,000 battles, 20,000 judges"),
         ("lac+", judged, "1,000,000 battles, 20,000 judges"),
     ):
+        _ratings(frame, method)  # Any compiling is left out, as the peer's is.
         seconds, ratings = timed(partial(_ratings, frame, method), patience=2)
         row = Row(method, name, seconds, accuracy=ratings.corr(truth, "kendall"))
         if theirs is not None:

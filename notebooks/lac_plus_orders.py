@@ -572,6 +572,12 @@ print(f"Blend: {twin.blend:.2f} by the listing, {library.params()['blend']:.2f} 
 # problem's order. It is in every other ballot's cavity there, so those ballots are judged against
 # the truth.
 #
+# **Two partners.** Suppose that two people are checked only against each other. Each of their
+# disagreements is explained as well by the one's slip or habit as by the other's, so the posterior
+# has two peaks. Our sweeps would climb one of them, and trust that person far too much. So, unless
+# gold or an earlier batch tells them apart, both get the mean of their evidence in Step 3, and no
+# habits of their own.
+#
 # **Items that recur** replace the uniform prior, since a model that won on other prompts will
 # probably win on this one. From the other problems, the worths story gives each item a number
 # $\ell_x$, which is positive for a good item. We add $\ell_x z_t$ to $W[t, x]$, where $z_t$ is

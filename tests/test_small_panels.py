@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lacpaper
 from lacpaper.encoding import encode
@@ -11,7 +13,7 @@ from lacpaper.methods.lac_plus.mixture import orders_weight
 from lacpaper.methods.lac_plus.orders import fit_orders
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import WorthsStory
-from lacpaper.metrics import exact_match, position_accuracy
+from lacpaper.metrics import exact_match, kendall_tau, position_accuracy
 from lacpaper.numerics.peaks import at_peak
 from lacpaper.teaching.worths_exact import weighted_draws
 
@@ -39,8 +41,9 @@ def test_a_peak_between_the_points_is_found(peak):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_grid_of_skills_does_not_set_two_equals_apart(seed):
-    fitted = fit_orders(Brief(data=encode(thurstone([0.3, 0.3], 5, seed)[0])))
-    one, other = fitted.fitting.typical
+    votes = thurstone([0.3, 0.3, 0.3], 5, seed)[0]
+    votes = votes[(votes["annotator"] < 2) | (votes["problem"] == 0)]
+    one, other, _ = fit_orders(Brief(data=encode(votes))).fitting.typical
     assert one == pytest.approx(other, rel=0.15)
 
 
@@ -77,3 +80,46 @@ def test_the_worths_score_is_within_its_shortfall_of_exact_sampling(noises):
     weights /= weights.sum(axis=1, keepdims=True)
     exact = -np.log((weights[data.problems] / likelihoods).sum(axis=1))
     assert -0.01 < (exact - story.scores()).mean() / 2 < constants.LARGEST_SHORTFALL
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("annotators", [2, 6])
+def test_neither_of_two_partners_is_taken_for_the_expert(annotators, seed):
+    crowd = lacpaper.simulate(problems=150, annotators=annotators, ratio=1, seed=seed)
+    votes = crowd.frame[crowd.frame["annotator"] // 2 == crowd.frame["problem"] % (annotators // 2)]
+    result = lacpaper.aggregate(votes)
+    disputed = votes.groupby(["problem", "item"])["rank"].nunique().groupby("problem").max() > 1
+    assert result.problems["confidence"][disputed.to_numpy()].mean() < 0.5
+    assert "just one partner" in " ".join(result.fit.notes)
+    for row in result.annotators.itertuples():
+        own = votes[votes["annotator"] == row.annotator].drop(columns="annotator")
+        truth = crowd.truth[crowd.truth["problem"].isin(own["problem"])]
+        assert row.ability_low - 0.1 < kendall_tau(own, truth) <= row.ability_high
+
+
+def test_gold_tells_partners_apart():
+    votes, truth = thurstone([0.1, 1.5], 5, seed=0)
+    result = lacpaper.aggregate(votes, gold=truth[truth["problem"] < 15])
+    assert result.annotators["ability_low"][0] > result.annotators["ability_high"][1]
+    assert "just one partner" not in " ".join(result.fit.notes)
+
+
+@given(st.lists(st.lists(st.integers(0, 5), min_size=1, max_size=3), min_size=1, max_size=6))
+def test_partners_are_those_who_meet_nobody_else(panels):
+    rows = [
+        (problem, who, ballot, item, rank)
+        for problem, panel in enumerate(panels)
+        for ballot, who in enumerate(panel)
+        for rank, item in enumerate("ab")
+    ]
+    data = encode(pd.DataFrame(rows, columns=["problem", "annotator", "ballot", "item", "rank"]))
+
+    def company(who):
+        return {tuple(sorted(panel)) for panel in panels if who in panel and len(panel) > 1}
+
+    def has_partner(who):
+        panel, *others = company(who) or [()]
+        two = len(panel) == len(set(panel)) == 2
+        return two and not others and company(panel[0]) == company(panel[1])
+
+    assert Brief(data=data).partners.coupled.tolist() == list(map(has_partner, data.annotator_ids))

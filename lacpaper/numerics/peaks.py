@@ -15,7 +15,7 @@ _HALVINGS = 16
 @inner_kernel
 def at_peak(heights: Floats, values: Floats) -> float:
     """Interpolate `values` at the place where the interpolated `heights` are greatest."""
-    top, last = heights.argmax(), len(heights) - 1
+    top, last = int(heights.argmax()), len(heights) - 1
     first = min(max(top - POINTS // 2, 0), len(heights) - POINTS)
     a, b, c, d, _ = _coefficients(heights, first)
     low, high = float(max(top - 1, 0) - first), float(min(top + 1, last) - first)

@@ -20,6 +20,7 @@ from lacpaper.core.ballots import Ballots
 from lacpaper.core.drafts import AnyPath
 from lacpaper.core.errors import InputError
 from lacpaper.core.fit import Fit, check_stopping
+from lacpaper.methods.lac_plus import partners
 from lacpaper.methods.lac_plus.audition import fit_mixture
 from lacpaper.methods.lac_plus.conclusion import conclude, mixed, runs
 from lacpaper.methods.lac_plus.mixture import Mixture
@@ -91,8 +92,10 @@ def independent_fit(
     data: Ballots, known: Ints | None, *, earlier: Prior, max_iter: int, tol: float
 ) -> Fit:
     """The model itself, which takes each annotator's errors to be their own."""
-    mixture = fit_mixture(replace(earlier.brief(data), gold=known, max_iter=max_iter, tol=tol))
-    annotators = judge(mixture)
+    brief = replace(earlier.brief(data), gold=known, max_iter=max_iter, tol=tol)
+    mixture = fit_mixture(brief)
+    annotators = brief.partners.widened(judge(mixture))
+    in_couples = brief.partners.coupled[data.annotators].mean() > 0.5
     orders, problems = conclude(mixture, known, annotators["ability"])
     stories = list(mixture.stories.values())
     return Fit(
@@ -104,7 +107,7 @@ def independent_fit(
         converged=all(story.converged for story in stories),
         trace=tuple(max(stories, key=lambda story: len(story.trace)).trace),
         params=_params(mixture) | {"prior": NextPrior(earlier, mixture)},
-        notes=tuple(_story_note(mixture)),
+        notes=(*_story_note(mixture), *[partners.NOTE] * int(in_couples)),
         predict=mixture.predict,
     )
 

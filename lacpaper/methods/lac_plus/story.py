@@ -1,10 +1,14 @@
 """What a story of how people err is given, and what it gives back once it is fitted."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
+
+import numpy as np
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Duels
+from lacpaper.methods.lac_plus.partners import Partners
 from lacpaper.methods.lac_plus.skill import Records, Skills
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 
@@ -26,6 +30,11 @@ class Brief:
     over the standard deviation. x is then ahead of y with chance Phi((x - y) / sqrt 2)."""
     max_iter: int = 100
     tol: float = 2e-3
+
+    @cached_property
+    def partners(self) -> Partners:
+        records = None if self.records is None else self.records(np.linspace(-1, 1, 9))
+        return Partners(self.data, self.gold, records)
 
 
 class Story(Protocol):

@@ -158,6 +158,7 @@ class Fitting:
         evidence = np.zeros((self.brief.data.n_annotators, len(GRID)))
         for annotators, rows in chain.from_iterable(in_parallel(weigh, parts)):
             sum_rows(rows, np.arange(len(rows)), annotators, evidence)
+        self.brief.partners.pool(evidence)
         self.skills.update(evidence, self.slips.ability(self.usual_size, GRID))
 
     def _set_sites(self, parts: list[Part], relaxation: Relaxation | None = None) -> float:

@@ -46,6 +46,7 @@ class Part:
         if habits is not None and block.complete.any():
             copies = np.ones(len(block.counts)) if brief.data.anonymous else block.counts
             weights = np.array([copies, block.counts]) * layout.checked
+            weights *= ~brief.partners.coupled[block.annotators]
             self.share = HabitShare(habits, block, weights, self.copies > 0)
 
     def match_skills(self, skill_of: Callable[[Floats], Floats]) -> None:
