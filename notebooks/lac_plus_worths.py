@@ -380,10 +380,15 @@ show(
 #
 # $$
 # \begin{aligned}
-# V &\leftarrow \frac{\sum_x \hat m_x^2 + a \bar V}{\sum_x (1 - \hat v_x / V)(1 - 1/R) + a}, \\
+# V &\leftarrow \frac{\sum_x \hat m_x^2 + a \tilde V}{\sum_x (1 - \hat v_x / V)(1 - 1/R) + a}, \\
 # \lambda &\leftarrow \frac{N - \sum_n \sum_s r_n(s) + a' \bar\lambda}{N + a'}.
 # \end{aligned} \tag{W10}
 # $$
+#
+# Here $\tilde V = 2 / (1 / \bar V + 1 / V)$ is the harmonic mean of the default and the present
+# value, which amounts to a prior with a heavy tail towards zero. With $\bar V$ itself in that
+# place, $V$ could never become small. On items that really are nearly equal, the model would then
+# have to conclude that people are guessing.
 #
 # ## The algorithm
 #
@@ -417,7 +422,7 @@ best_first = np.take_along_axis(
     data.mark_entries.reshape(-1, 3), np.argsort(data.positions.reshape(-1, 3)), axis=1
 )
 twin = worths_twin.fit_worths(
-    list(zip(data.annotators, best_first, strict=True)), np.full(18, 3), sweeps=25
+    list(zip(data.annotators, best_first, strict=True)), np.full(18, 3), sweeps=60
 )
 story = WorthsStory(Brief(data=data, tol=1e-6, max_iter=500))
 assert np.allclose(story.means, twin.mean, atol=0.03)
@@ -484,6 +489,13 @@ print(
 # to view all the items as equal, and each further toss would seem to bear that out. Such views are
 # improbable under Eq. W11, but a fit that starts there stays there. So one early sweep judges each
 # ballot with all of that person's ballots on its items left out of the cavity.
+#
+# There is another risk where a worth has many ballots, as on a long list. Multiplying all worths by
+# a number and dividing all skills by it changes no ballot's chance, and that number may even be
+# negative. If the first sweeps overshoot, the skills make up for it, and can pass through zero: the
+# order would come out upside down. So the first few sweeps hold the skills still. Later, unless
+# gold or an earlier batch says otherwise, an update that has most votes cast backwards is refused,
+# and the skills keep their prior.
 #
 # To test the first two levels, we simulate five recurring items with evenly spaced $w_x$, and see
 # whether the fit finds how much of the variance is theirs.

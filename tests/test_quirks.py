@@ -11,7 +11,7 @@ from lacpaper.encoding import encode
 from lacpaper.frames import long_frame
 from lacpaper.methods.lac_plus.effects import fit_effects
 from lacpaper.methods.lac_plus.story import Brief
-from lacpaper.methods.lac_plus.worths.fitting import Posterior
+from lacpaper.methods.lac_plus.worths.posterior import Posterior
 from lacpaper.methods.lac_plus.worths.prediction import predict, predict_with
 from lacpaper.methods.lac_plus.worths.quirks import Quirks, quirks_of
 from lacpaper.results.prediction import encode_duels

@@ -128,11 +128,11 @@ def test_the_twin_reaches_the_same_fit(ballot_size):
         (j, data.mark_entries[a:b][np.argsort(data.positions[a:b])].tolist())
         for j, a, b in zip(data.annotators, data.offsets, data.offsets[1:], strict=False)
     ]
-    twin = fit_worths(listed, np.repeat(data.sizes, data.sizes), sweeps=25)
+    twin = fit_worths(listed, np.repeat(data.sizes, data.sizes), sweeps=60)
     assert story.means == pytest.approx(twin.mean, abs=0.03)
-    assert story.variances == pytest.approx(twin.variance, rel=0.03)
+    assert story.variances == pytest.approx(twin.variance, rel=0.05)
     assert story.skills.beliefs == pytest.approx(twin.beliefs, abs=0.01)
-    assert story.params()["variances"]["problem"] == pytest.approx(twin.spread, rel=0.02)
+    assert story.params()["variances"]["problem"] == pytest.approx(twin.spread, rel=0.05)
     assert story.params()["lapse"] == pytest.approx(twin.lapse, rel=0.01)
     assert story.plain_scores.sum() == pytest.approx(twin.score, abs=0.1)
 

@@ -114,7 +114,8 @@ def fit_worths(ballots: list[Ballot], sizes: Floats, sweeps: int = 40) -> Twin:
         lapse = lapses / (len(ballots) + imagined)
         checked, imagined = np.bincount(named) > 1, constants.IMAGINED_DRAWS
         determined = checked @ ((1 - variance / spread) * (1 - 1 / sizes))
-        squares = float(checked @ mean**2) + imagined * constants.WORTH_VARIANCE
+        default = 2 / (1 / constants.WORTH_VARIANCE + 1 / spread)
+        squares = float(checked @ mean**2) + imagined * default
         spread = squares / (float(determined) + imagined)
 
     score = -np.log((beliefs[who] / either).sum(axis=1)).sum()

@@ -2,9 +2,10 @@
 
 It takes any ballot. marks.py and levels.py lay the votes out. likelihood.py and chain.py give a
 ballot's probability, and averaging.py its mean over skill. sweep.py (with matching.py) and tree.py
-(with nodes.py) are the two halves of expectation propagation, and fitting.py alternates them, for a
-large crowd after a rehearsal.py. Once that has settled, covariance.py and shapes.py correct the
-Normal approximation, for the answer (pair_chances.py) and the score (gains.py and skew.py).
+(with nodes.py) are the two halves of expectation propagation. posterior.py holds the state, and
+fitting.py runs the sweeps, for a large crowd after a rehearsal.py. Once they have settled,
+covariance.py and shapes.py correct the Normal approximation, for the answer (pair_chances.py) and
+the score (gains.py and skew.py).
 """
 
 from functools import cached_property
@@ -21,7 +22,7 @@ from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.chain import order_chances
 from lacpaper.methods.lac_plus.worths.covariance import Covariances
-from lacpaper.methods.lac_plus.worths.fitting import Posterior
+from lacpaper.methods.lac_plus.worths.fitting import fit_posterior
 from lacpaper.methods.lac_plus.worths.gains import gains
 from lacpaper.methods.lac_plus.worths.overall import overall_skills
 from lacpaper.methods.lac_plus.worths.pair_chances import pair_chances
@@ -35,7 +36,7 @@ class WorthsStory:
     """The fitted story; see `story.Story`."""
 
     def __init__(self, brief: Brief, scored: bool = True) -> None:
-        self._fitted = fitted = Posterior(brief)
+        self._fitted = fitted = fit_posterior(brief)
         self._gold = brief.gold
         found = fitted.look(by_ballot=scored)
         self._by_ballot, self._covariances = found.by_ballot, Covariances(fitted, found.springs)

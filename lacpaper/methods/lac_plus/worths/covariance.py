@@ -8,7 +8,7 @@ score depend on that. So in the end the ballots' full sites are added up and inv
 import numpy as np
 
 from lacpaper.methods.lac_plus.worths import constants
-from lacpaper.methods.lac_plus.worths.fitting import Posterior
+from lacpaper.methods.lac_plus.worths.posterior import Posterior
 from lacpaper.methods.lac_plus.worths.springs import Springs, add_sites
 from lacpaper.numerics.arrays import Floats, Ints
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING
-from lacpaper.methods.lac_plus.worths.fitting import Posterior
 from lacpaper.methods.lac_plus.worths.marks import TIED, UNORDERED
+from lacpaper.methods.lac_plus.worths.posterior import Posterior
 from lacpaper.methods.lac_plus.worths.sites import add_forces
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.normal import cdf

@@ -13,9 +13,11 @@ import numpy as np
 from lacpaper.core.ballots import Ballots
 from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.levels import Levels
+from lacpaper.methods.lac_plus.worths.nodes import refitted
 from lacpaper.methods.lac_plus.worths.sites import Sites
 from lacpaper.methods.lac_plus.worths.springs import Springs
 from lacpaper.numerics.arrays import Floats
+from lacpaper.numerics.ragged import sums
 
 
 class Meetings:
@@ -23,7 +25,7 @@ class Meetings:
     of who met whom, scaled so that its diagonal is about 1."""
 
     def __init__(self, data: Ballots, levels: Levels) -> None:
-        self.data, self.entries = data, levels.entries
+        self.data, self.entries, self._views = data, levels.entries, levels.views
         self.marks = levels.votes._replace(counts=np.ones(len(data.counts)))
         self.closeness, self.variance = 0.0, self.entries.variance
         lengths, ballots = np.maximum(data.lengths, 1), data.mark_ballots
@@ -60,15 +62,18 @@ class Meetings:
         """Refit the variance, and give up the closeness unless the worths bear it out."""
         data, entries = self.data, self.entries
         worths = entries.mean[data.mark_entries]
-        sums, squares = (
+        totals, squares = (
             np.bincount(data.mark_ballots, x, len(self._unit)) for x in (worths, worths**2)
         )
-        rough = self._unit @ (squares - sums**2 / np.maximum(data.lengths, 1))
+        rough = self._unit @ (squares - totals**2 / np.maximum(data.lengths, 1))
         whole = self._unit @ (squares * (1 - 1 / np.maximum(data.lengths, 1)))
         prior = (1 - self.closeness) * entries.mean @ entries.mean + self.closeness * rough
-        determined = entries.telling @ np.maximum(1 - entries.posterior_variance / self.variance, 0)
-        imagined = constants.IMAGINED_DRAWS
-        self.variance = float((prior + imagined * entries.usual_variance) / (determined + imagined))
+        # The pull between items acts on the same leaves as the votes, views or not.
+        held = entries.inside
+        if self._views is not None:
+            held = sums(self._views.parents, self._views.inside, len(held))
+        determined = entries.telling @ (1 - 1 / np.maximum(self.variance * held, 1))
+        self.variance = refitted(self.variance, entries.usual_variance, float(prior), determined)
         if whole - rough <= self._by_chance * whole:
             self.closeness = 0.0
         entries.set_variance(self.variance / (1 - self.closeness))

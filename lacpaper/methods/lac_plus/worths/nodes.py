@@ -70,10 +70,19 @@ class Level:
         return sums
 
     def learn(self) -> None:
-        """Refit the variance by MacKay's update: squares over degrees of freedom."""
+        """Refit the variance: the squares over their degrees of freedom."""
         squares, freedom = self.deviations(np.zeros_like(self.parents), 1)[:, 0]
-        imagined = constants.IMAGINED_DRAWS
-        self.set_variance(float((squares + imagined * self.usual_variance) / (freedom + imagined)))
+        self.set_variance(refitted(self.variance, self.usual_variance, squares, freedom))
+
+
+def refitted(variance: float, usual: float, squares: float, freedom: float) -> float:
+    """MacKay's update, under an F prior about the `usual` variance.
+
+    Its pseudo-counts shrink with the variance. Fixed ones would forbid nearly equal worths,
+    and a crowd that finds the items hard would be taken to be guessing.
+    """
+    imagined, default = constants.IMAGINED_DRAWS, 2 * usual * variance / (usual + variance)
+    return float((squares + imagined * default) / (freedom + imagined))
 
 
 @inner_kernel

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from lacpaper.core.fit import Duels
-from lacpaper.methods.lac_plus.worths.fitting import Posterior
 from lacpaper.methods.lac_plus.worths.matches import Matches, log_odds
 from lacpaper.methods.lac_plus.worths.nodes import Level
+from lacpaper.methods.lac_plus.worths.posterior import Posterior
 from lacpaper.methods.lac_plus.worths.quirks import Quirks, pair_keys, quirks_of
 from lacpaper.numerics.arrays import Floats, Ints
 

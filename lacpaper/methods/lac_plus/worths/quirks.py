@@ -18,7 +18,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_expit
 
 from lacpaper.methods.lac_plus.effects import Effects, centred, constants, fit_effects
-from lacpaper.methods.lac_plus.worths.fitting import Posterior
 from lacpaper.methods.lac_plus.worths.matches import (
     Cavities,
     Matches,
@@ -27,6 +26,7 @@ from lacpaper.methods.lac_plus.worths.matches import (
     log_odds,
     wins_of,
 )
+from lacpaper.methods.lac_plus.worths.posterior import Posterior
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.ragged import sums
 

@@ -63,10 +63,10 @@ def sweep(
 ) -> None:
     """Move the sites of `ballots` towards their new values, and add what they say to `found`.
 
-    The ballots have two marks or more. It is quickest if those of one length come together.
+    The ballots have two marks or more, and the shortest come first.
     """
     if len(ballots):
-        batch = new_batch(int((marks.offsets[ballots + 1] - marks.offsets[ballots]).max()))
+        batch = new_batch(marks.offsets[ballots[-1] + 1] - marks.offsets[ballots[-1]])
         batches = _batches(ballots, marks.offsets, marks.annotators, people.tried)
         _sweep(batches, marks, leaves, people, sites, found, batch)
 

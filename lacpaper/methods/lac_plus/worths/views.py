@@ -30,15 +30,16 @@ class Views:
         self.level.variance, self.variances[:] = crowd, personal
         np.append(self.variances, 0).take(self._owners, out=self.level.spread)  # Gold has none.
 
-    def learn(self) -> None:
-        """MacKay's update for each person, with the crowd's variance as their pseudo-counts."""
+    def learn(self, personal: bool) -> None:
+        """MacKay's update for the crowd, and if `personal` for each person about the crowd's."""
         level, count, imagined = self.level, len(self.variances), constants.IMAGINED_VIEWS
         squares, freedom = level.deviations(self._owners, count + 1)[:, :count]
         # A person tells of the crowd no more than the crowd tells of them, and an outlier less.
         weights = imagined / (freedom + imagined) * level.variance / self.variances
         few = constants.IMAGINED_CROWD_VIEWS
         crowd = float((weights @ squares + few * level.usual_variance) / (weights @ freedom + few))
-        self.set_variances(crowd, (squares + imagined * crowd) / (freedom + imagined))
+        own = (squares + imagined * crowd) / (freedom + imagined)
+        self.set_variances(crowd, own if personal else crowd)
 
     def unseen(self, with_doubt: bool) -> Leaves:
         """What is known of each view without any of its own ballots.
