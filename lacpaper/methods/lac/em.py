@@ -98,7 +98,7 @@ class Model:
 
     def _parts(self, block: Block) -> list["Part"]:
         runs = block.parts(lattice.part_size(block.size, len(block)))
-        return in_parallel(lambda run: Part(run, self.terms, self.annotators), runs)
+        return [Part(run, self.terms, self.annotators) for run in runs]
 
     def _counts(self, parts: list["Part"]) -> tuple[Floats, Floats]:
         """The expected counts behind theta and Pi."""

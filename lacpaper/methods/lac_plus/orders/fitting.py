@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain, groupby
+from itertools import groupby
 
 import numpy as np
 
 from lacpaper import lattice
 from lacpaper.core import progress
-from lacpaper.core.blocks import Block
 from lacpaper.methods.lac_plus.orders import constants, sites
 from lacpaper.methods.lac_plus.orders.cavities import Cavities
 from lacpaper.methods.lac_plus.orders.habit_share import HabitShare
@@ -18,10 +17,8 @@ from lacpaper.methods.lac_plus.orders.relaxation import Relaxation
 from lacpaper.methods.lac_plus.orders.slips import Slips, Spending
 from lacpaper.methods.lac_plus.skill import GRID, Skills
 from lacpaper.methods.lac_plus.story import Brief
-from lacpaper.numerics.arrays import Bools, Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats
 from lacpaper.numerics.compiled import in_parallel
-from lacpaper.numerics.ragged import offsets_of
-from lacpaper.numerics.row_sums import sum_rows
 
 _TALLIES_AT_ONCE = 8
 """Parts whose tallies are held together. In a large crowd, each can take megabytes."""
@@ -39,18 +36,14 @@ class Fitting:
         longest = max(2, int(data.sizes.max()))
         self.slips = self.prior_slips = Slips(longest, *brief.memory.get("blend", ()))
         self.habits: dict[int, Habits] = {}
-        runs: list[Block] = []
+        self.parts: list[Part] = []
+        first = 0
         for block in data.blocks:
             if (habits := habits_on(block, brief)) is not None:
                 self.habits[block.size] = habits
-            runs += block.parts(lattice.part_size(block.size, len(block)))
-        firsts = offsets_of(np.array([len(run.counts) for run in runs]))
-
-        def part(number: int) -> Part:
-            run, rows = runs[number], slice(firsts[number], firsts[number + 1])
-            return Part(run, rows, brief, self.skills, self.habits.get(run.size))
-
-        self.parts = in_parallel(part, range(len(runs)))
+            for run in block.parts(lattice.part_size(block.size, len(block))):
+                rows = slice(first, first := first + len(run.counts))
+                self.parts.append(Part(run, rows, brief, self.skills, habits))
         self.trace: list[float] = []
         self.converged, self._counting = False, not self.habits
         self.skills.abilities = self.slips.ability(self.usual_size, GRID)
@@ -148,16 +141,16 @@ class Fitting:
         return sum(moved) / max(sum(part.block.items.size for part in parts), 1)
 
     def _update_skills(self, parts: list[Part], busy: Bools, only_gold: bool = False) -> None:
-        def weigh(part: Part) -> list[tuple[Ints, Floats]]:
-            part.exact = np.flatnonzero(part.layout.checked & ~busy[part.block.annotators])
-            if len(part.exact):
-                part.likelihoods = Cavities(part, self.slips).likelihoods(part.exact)
-            copies = part.copies * part.layout.on_gold if only_gold else part.copies
-            return part.evidence(self.slips, copies)
+        def leave_out(part: Part) -> None:
+            part.likelihoods = Cavities(part, self.slips).likelihoods(part.exact)
 
+        for part in parts:
+            part.exact = np.flatnonzero(part.layout.checked & ~busy[part.block.annotators])
+        in_parallel(leave_out, [part for part in parts if len(part.exact)])
         evidence = np.zeros((self.brief.data.n_annotators, len(GRID)))
-        for annotators, rows in chain.from_iterable(in_parallel(weigh, parts)):
-            sum_rows(rows, np.arange(len(rows)), annotators, evidence)
+        for part in parts:
+            copies = part.copies * part.layout.on_gold if only_gold else part.copies
+            part.add_evidence(self.slips, copies, evidence)
         self.brief.partners.pool(evidence)
         self.skills.update(evidence, self.slips.ability(self.usual_size, GRID))
 

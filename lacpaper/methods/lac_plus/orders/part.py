@@ -16,6 +16,7 @@ from lacpaper.methods.lac_plus.orders.slips import Slips, Spending
 from lacpaper.methods.lac_plus.skill import GRID, Skills
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.row_sums import sum_rows
 
 BY_DIRECTION = np.maximum([GRID, -GRID], 0)
 """(2, G) what each skill charges for a cost counted forwards, and for one counted backwards."""
@@ -69,15 +70,15 @@ class Part:
         self.visited = True
         return float(moved)
 
-    def evidence(self, slips: Slips, copies: Floats) -> list[tuple[Ints, Floats]]:
-        """Annotators, and (n, G) log likelihoods of their skills from (N,) `copies` of ballots."""
+    def add_evidence(self, slips: Slips, copies: Floats, evidence: Floats) -> None:
+        """Add (N,) `copies` of the ballots to the (J, G) log likelihoods of skills."""
         who, examples, rest = self.block.annotators, self.layout.examples, copies.copy()
-        exact: Floats = self.likelihoods * copies[self.exact, None]
+        exact = self.likelihoods * copies[self.exact, None]
+        sum_rows(exact, np.arange(len(exact)), who[self.exact], evidence)
         rest[self.exact] = 0
-        if not rest.any():
-            return [(who[self.exact], exact)]
-        tangents = self.tangents(slips, examples, *self._summed(rest))
-        return [(who[self.exact], exact), (who[examples], tangents)]
+        if rest.any():
+            tangents = self.tangents(slips, examples, *self._summed(rest))
+            sum_rows(tangents, np.arange(len(tangents)), who[examples], evidence)
 
     def own_evidence(self) -> Floats:
         """(n, G) what one copy of each `exact` ballot has added to its annotator's evidence."""
