@@ -280,6 +280,20 @@ def test_a_count_is_the_same_as_copies(anonymous, monkeypatch):
     np.testing.assert_allclose(np.repeat(one.scores(), counts), other.scores(), atol=1e-3)
 
 
+def test_an_anonymous_count_is_so_many_strangers_at_every_sweep():
+    data = encode(simulated(items=4, problems=100, annotators=3, ratio=1))
+    counts = np.random.default_rng(0).integers(1, 5, len(data.counts))
+    copies = select(data, np.repeat(np.arange(len(counts)), counts))
+    fits = []
+    for votes, anonymous in [(replace(data, counts=counts.astype(float)), True), (copies, False)]:
+        people = pd.RangeIndex(len(votes.counts))
+        votes = replace(votes, annotators=people.to_numpy(), annotator_ids=people)
+        fits.append(fit_orders(Brief(data=replace(votes, anonymous=anonymous))))
+    assert fits[1].params()["crowd_habits"][4] > 0.01
+    np.testing.assert_allclose(fits[0].trace, fits[1].trace, atol=1e-8)
+    np.testing.assert_allclose(np.repeat(fits[0].scores(), counts), fits[1].scores(), atol=1e-7)
+
+
 def test_memory_carries_the_blend_and_the_counts_of_habits():
     data = encode(simulated(problems=400))
     first, second = (of_problems(data, half) for half in np.split(np.arange(400), [370]))

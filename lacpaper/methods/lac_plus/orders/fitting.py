@@ -39,7 +39,7 @@ class Fitting:
         self.parts: list[Part] = []
         first = 0
         for block in data.blocks:
-            if (habits := habits_on(block, brief)) is not None:
+            if (habits := habits_on(block, brief, self.skills.people)) is not None:
                 self.habits[block.size] = habits
             for run in block.parts(lattice.part_size(block.size, len(block))):
                 rows = slice(first, first := first + len(run.counts))
@@ -49,14 +49,14 @@ class Fitting:
         self.skills.abilities = self.slips.ability(self.usual_size, GRID)
         if start is not None:
             self._take_over(start)
-        self._set_sites(self.parts)
+        self._set_sites()
         self._refit_habits([])
         on_gold = [part for part in self.parts if part.layout.on_gold.any()]
         if on_gold and start is None:
             # Gold goes first: it alone can show that most of a crowd is backwards.
             self._expect(on_gold)
             self._update_skills(on_gold, self._ballots > 0, only_gold=True)
-            self._set_sites(self.parts)
+            self._set_sites()
 
     def settle_roughly(self) -> None:
         """Sweep until the posteriors stand still, with the tangent for every busy annotator."""
@@ -96,6 +96,12 @@ class Fitting:
         return scouts, [part for part in self.parts if part not in scouts]
 
     @cached_property
+    def _shares(self) -> Floats:
+        """(N,) each ballot's share of the sites. An anonymous one has a site for each voter."""
+        people = self.skills.people[self.brief.data.annotators]
+        return people / people.sum()
+
+    @cached_property
     def _ballots(self) -> Floats:
         """(J,) how many of each annotator's ballots can be checked."""
         return self._by_annotator([part.layout.checked for part in self.parts])
@@ -112,11 +118,12 @@ class Fitting:
 
     def _settle(self, busy: Bools) -> bool:
         """Sweep, with the tangent for the (J,) `busy` annotators. Returns whether that settled."""
-        parts, (scouts, others), relaxation = self.parts, self._scouts_and_others, Relaxation()
+        parts, (scouts, others) = self.parts, self._scouts_and_others
+        relaxation = Relaxation(self._shares)
         while len(self.trace) < self.brief.max_iter:
             self._update_skills(parts, busy)
             # Half a change of ability is a change in the chance of getting a pair right.
-            drift = self._set_sites(parts, relaxation) / 2
+            drift = self._set_sites(relaxation) / 2
             if counting := self._counting:
                 self._refit_habits(parts)
             spending = Spending.join(part.spending(self.typical) for part in parts)
@@ -154,7 +161,7 @@ class Fitting:
         self.brief.partners.pool(evidence)
         self.skills.update(evidence, self.slips.ability(self.usual_size, GRID))
 
-    def _set_sites(self, parts: list[Part], relaxation: Relaxation | None = None) -> float:
+    def _set_sites(self, relaxation: Relaxation | None = None) -> float:
         """Move each site towards the mean ability that its annotator's other ballots show.
 
         Returns how far the sites were from that, on average.
@@ -172,12 +179,13 @@ class Fitting:
                 wanted[part.exact] = mean(evidence[who] - part.own_evidence(), log_prior[who])
             return wanted - part.abilities
 
-        residuals = [shortfall(part) for part in parts]
+        residuals = [shortfall(part) for part in self.parts]
         joined = np.concatenate(residuals)
-        step = 1.0 if relaxation is None else relaxation.adapt(joined, self.brief.tol)
-        for part, residual in zip(parts, residuals, strict=True):
+        distance = float(self._shares @ abs(joined))
+        step = 1.0 if relaxation is None else relaxation.adapt(joined, distance < self.brief.tol)
+        for part, residual in zip(self.parts, residuals, strict=True):
             part.abilities += step * residual
-        return float(abs(joined).mean())
+        return distance
 
     def _refit_habits(self, parts: list[Part]) -> None:
         for habits in self.habits.values():

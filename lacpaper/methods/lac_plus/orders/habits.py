@@ -61,10 +61,13 @@ class Tables:
 
 
 class Habits:
-    """The habits on lists of one length, with a row for each of the ascending `annotators`."""
+    """The habits on lists of one length, with a row for each of the ascending `annotators`.
 
-    def __init__(self, size: int, annotators: Ints, earlier: Floats) -> None:
-        self.size, self.annotators, self.earlier = size, annotators, earlier
+    Each row stands for so many `people`, as an anonymous ballot does for all who cast it.
+    """
+
+    def __init__(self, size: int, annotators: Ints, people: Floats, earlier: Floats) -> None:
+        self.size, self.annotators, self.people, self.earlier = size, annotators, people, earlier
         self.crowd, self.personal = Tables(1, size), Tables(len(annotators), size)
         self.following: Floats = np.zeros(len(annotators))
         """The chance of ranking forwards, less that of ranking backwards."""
@@ -116,7 +119,8 @@ class Habits:
         without = log_z(self.size, np.outer(abs(skills), prices))[self.size]
         self.log_gains = found.log_total - abs(skills) * prices[0] * self.size - without
         plain = ballots * self.chances * np.exp(-self.logs)
-        self.crowd.step(self.crowd_tally, self._pooled(plain), 1 - np.eye(self.size)[None])
+        pooled = self._pooled(self.people[:, None, None] * plain)
+        self.crowd.step(self.crowd_tally, pooled, 1 - np.eye(self.size)[None])
         self.personal.step(self.personal_tally, plain * np.exp(self._shared()), 1 - right)
 
     def log_z(self, slips: Slips, rows: Ints, places: Ints, by_habit: Floats) -> Floats:
@@ -141,7 +145,7 @@ class Habits:
         return sums[:1] + sums[1:, ::-1]
 
 
-def habits_on(block: Block, brief: Brief) -> Habits | None:
+def habits_on(block: Block, brief: Brief, people: Floats) -> Habits | None:
     """The tables for lists of one length, if the votes could show any habits.
 
     Two items have none that skill does not cover, and one problem can show none.
@@ -159,7 +163,7 @@ def habits_on(block: Block, brief: Brief) -> Habits | None:
     earlier = np.zeros((len(annotators), size, size))
     if memory is not None:
         earlier[np.searchsorted(annotators, known)] = memory[1]
-    return Habits(size, annotators, earlier)
+    return Habits(size, annotators, people[annotators], earlier)
 
 
 def _log_z(slips: Slips, logs: Floats) -> Floats:

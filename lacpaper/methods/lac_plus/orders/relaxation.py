@@ -9,13 +9,14 @@ from lacpaper.numerics.arrays import Floats
 class Relaxation:
     """Steps lengthen while they point the same way, and shorten when they swing to and fro."""
 
-    def __init__(self) -> None:
-        self.step, self._longest = 1.0, constants.LONGEST_STEP
+    def __init__(self, weights: Floats) -> None:
+        self.step, self._longest, self._scales = 1.0, constants.LONGEST_STEP, np.sqrt(weights)
         self._last: Floats | None = None
 
-    def adapt(self, residual: Floats, tol: float) -> float:
+    def adapt(self, residual: Floats, negligible: bool) -> float:
         """The multiple of `residual`, the update less the present value, to add to that value."""
-        if abs(residual).mean() < tol:  # What is left is noise, with no direction to follow.
+        residual = residual * self._scales
+        if negligible:  # What is left is noise, with no direction to follow.
             self.step = 1.0
         elif self._last is not None:
             if residual @ residual > self._last @ self._last:
