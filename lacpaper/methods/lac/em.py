@@ -168,7 +168,7 @@ class Part:
     def moves(self) -> Bools:
         """(I,) which problems have not come to rest."""
         growing = (self.next_delta > AT_REST * self.delta).reshape(len(self.delta), -1)
-        return growing.any(axis=1)
+        return np.asarray(growing.any(axis=1))
 
     def answer(self, theta: Floats) -> tuple[Orders, Floats]:
         if self.terms.named:
