@@ -1,6 +1,9 @@
 """Long lists whose items are close, judged by a few people. Bradley-Terry is the yardstick."""
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.stats import kendalltau
 
 import lacpaper
 from lacpaper.experiments.arenas import Arena
@@ -25,3 +28,21 @@ def test_the_order_is_not_turned_round_and_nobody_is_blamed(name, seed):
 
     assert tau(ours) > tau(theirs) - 0.1
     assert ours.converged and (ours.annotators["flag"] == "").all()
+
+
+def test_ties_on_a_noisy_list_do_not_pass_for_guessing():
+    """Six people score five lists of 25 on a coarse scale, four times each."""
+    rng = np.random.default_rng(0)
+    worths, noises = rng.normal(size=(5, 1, 1, 25)), np.geomspace(1.5, 10, 6)[:, None, None]
+    scores = np.round((worths + noises * rng.normal(size=(5, 6, 4, 25))) / 1.5)
+    columns = np.indices(scores.shape).reshape(4, -1)
+    votes = pd.DataFrame(
+        dict(zip(["problem", "annotator", "ballot", "item"], columns, strict=True))
+    )
+    votes = votes.assign(item=votes["item"] + 25 * votes["problem"], rank=-scores.ravel())
+
+    def tau(method):
+        ranks = lacpaper.aggregate(votes, method).rankings.sort_values("item")["rank"].to_numpy()
+        return kendalltau(ranks, (-worths).argsort().argsort().ravel()).statistic
+
+    assert tau("lac+") > tau("bradley-terry")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lacpaper.core import progress
+from lacpaper.methods.lac_plus.constants import FLAG_CERTAINTY
 from lacpaper.methods.lac_plus.skill import GRID
 from lacpaper.methods.lac_plus.story import Brief
 from lacpaper.methods.lac_plus.worths import constants
@@ -33,35 +34,45 @@ def _start_afresh(fitted: Posterior, gold: Ints | None) -> None:
         fitted.refit_worths()
         for _ in range(constants.GOLD_SWEEPS):
             fitted.iterate(ballots[checked[data.problems[ballots]]], fitted.tree.leaves)
-    fitted.iterate(ballots, fitted.tree.leaves)
-    if fitted.views or fitted.meetings:
-        _find_the_scale(fitted)
+    if not (fitted.views or fitted.meetings):
+        fitted.iterate(ballots, fitted.tree.leaves)
+        return
+    held = _held_skills(fitted)
+    _find_the_scale(fitted, held, fitted.tree.leaves)
     if fitted.views:
         # Given their own repeats, somebody who tosses a coin can pass for a keen judge with
         # level tastes, and somebody who votes backwards for one with odd tastes.
         unseen = fitted.views.unseen(with_doubt=True)
         fitted.judge(fitted.observe(unseen, fitted.people(everything=False)).evidence)
-        if (GRID[fitted.skills.beliefs.argmax(axis=1)] <= 0).any():
-            fitted.sites.step[:] = 1
-            fitted.iterate(ballots, unseen)
-            _find_the_scale(fitted)
+        if ((now := _held_skills(fitted)) != held).any():
+            _find_the_scale(fitted, now, unseen)
 
 
-def _find_the_scale(fitted: Posterior) -> None:
-    """Learn the variances with each skill held at its likeliest.
+def _held_skills(fitted: Posterior) -> Ints:
+    """(J,) points of the grid: the usual skill, but for who surely guesses or votes backwards."""
+    beliefs = fitted.skills.beliefs
+    surely_not = beliefs @ (GRID <= 0) > FLAG_CERTAINTY
+    return np.where(surely_not, beliefs.argmax(axis=1), np.searchsorted(GRID, 1))
+
+
+def _find_the_scale(fitted: Posterior, held: Ints, start: Leaves) -> None:
+    """Find new sites from `start`, and learn the variances, with the (J,) skills `held` still.
 
     Many ballots on one worth overshoot at first. Skills would fall to make up for that, perhaps to
     zero or beyond.
     """
-    likeliest = fitted.skills.beliefs.argmax(axis=1)
-    people = fitted.people(everything=True)._replace(
-        beliefs=np.eye(len(GRID))[likeliest], tried=np.column_stack([likeliest, likeliest + 1])
-    )
-    fitted.sites.step[:] = constants.DAMPING
-    for _ in range(constants.SCALE_SWEEPS):
-        sweep_votes(fitted.ballots, fitted.levels.votes, fitted.tree.leaves, people, fitted.sites)
-        fitted.learn_variances(personal=False)
+    fitted.sites.step[:] = 1
+    for sweep in range(constants.SCALE_SWEEPS):
+        people = fitted.people(everything=True)._replace(
+            beliefs=np.eye(len(GRID))[held], tried=np.column_stack([held, held + 1])
+        )
+        leaves = fitted.tree.leaves if sweep else start
+        found = sweep_votes(fitted.ballots, fitted.levels.votes, leaves, people, fitted.sites)
+        fitted.learn_margins(found.totals)
+        if sweep:
+            fitted.learn_variances(personal=False)
         fitted.refit_worths()
+        fitted.sites.step[:] = constants.DAMPING
 
 
 def _start_from(fitted: Posterior, sample: Posterior) -> None:

@@ -107,8 +107,7 @@ class Posterior:
         totals = found.totals.T
         if self.bias and learn:
             self.bias.learn(totals[sweep.BIAS_SLOPE], totals[sweep.BIAS_BEND])
-        if self.log_margin:
-            self.log_margin.learn(totals[sweep.MARGIN_SLOPE], totals[sweep.MARGIN_BEND])
+        self.learn_margins(found.totals)
         if learn:
             imagined = constants.IMAGINED_BALLOTS
             lapses = totals[sweep.LAPSES].sum() + imagined * constants.LAPSE_CHANCE
@@ -128,6 +127,11 @@ class Posterior:
         if turned or self._turns > 1:
             evidence = np.zeros_like(evidence)
         self.skills.update(evidence, self.abilities() if self.skills.records else GRID)
+
+    def learn_margins(self, totals: Floats) -> None:
+        """From a sweep's (J, 5) `Findings.totals`."""
+        if self.log_margin:
+            self.log_margin.learn(totals[:, sweep.MARGIN_SLOPE], totals[:, sweep.MARGIN_BEND])
 
     def learn_variances(self, personal: bool) -> None:
         """Refit the variance of each level, and if `personal` that of each person's views too."""
