@@ -11,8 +11,8 @@ from lacpaper.encoding import encode
 from lacpaper.frames import long_frame
 from lacpaper.methods.lac_plus.effects import fit_effects
 from lacpaper.methods.lac_plus.story import Brief
-from lacpaper.methods.lac_plus.worths.posterior import Posterior
-from lacpaper.methods.lac_plus.worths.prediction import predict, predict_with
+from lacpaper.methods.lac_plus.worths.fitting import fit_posterior
+from lacpaper.methods.lac_plus.worths.prediction import predict
 from lacpaper.methods.lac_plus.worths.quirks import Quirks, quirks_of
 from lacpaper.results.prediction import encode_duels
 
@@ -34,12 +34,13 @@ def held_out(taste=0.0, noisy=0.0, margin=0.0, alike=0.0):
     votes = votes.astype({"left": str, "right": str})
     votes["winner"] = np.select([tied, lead > 0], ["tie", "left"], "right")
     data, asked = encode(long_frame(votes[:VOTES])), votes[VOTES:].query("winner != 'tie'")
-    fitted, duels = Posterior(Brief(data=data)), encode_duels(asked, data)
+    fitted, duels = fit_posterior(Brief(data=data)), encode_duels(asked, data)
+    quirks = quirks_of(fitted)
     with_quirks, without = (
         np.log(np.where(asked["winner"] == "left", chances, 1 - chances)).mean()
-        for chances in (predict(fitted, duels), predict_with(fitted, Quirks(), duels))
+        for chances in (predict(fitted, quirks, duels), predict(fitted, Quirks(), duels))
     )
-    return quirks_of(fitted), with_quirks - without
+    return quirks, with_quirks - without
 
 
 def test_effects_are_those_of_a_one_way_analysis_of_variance():
@@ -82,11 +83,11 @@ def test_the_crowds_chances_of_both_sides_sum_to_one(problems, items, ties, seed
         "thurstone", problems=problems, items=items, ties=ties, repeats=1 + seed % 2, seed=seed
     )
     data = encode(made.frame)
-    fitted = Posterior(Brief(data=data))
+    fitted = fit_posterior(Brief(data=data))
     duels = pd.DataFrame({"problem": [0, 0, -1], "left": ["A", "A", "B"], "right": ["B", "z", "A"]})
     turned = duels.assign(left=duels["right"], right=duels["left"])
     one, other, own = (
-        predict(fitted, encode_duels(rows, data))
+        predict(fitted, quirks_of(fitted), encode_duels(rows, data))
         for rows in (duels, turned, duels.assign(annotator=0))
     )
     np.testing.assert_allclose(one + other, 1)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import lacpaper
@@ -104,7 +104,9 @@ def test_gold_tells_partners_apart():
     assert "just one partner" not in " ".join(result.fit.notes)
 
 
-@given(st.lists(st.lists(st.integers(0, 5), min_size=1, max_size=3), min_size=1, max_size=6))
+@example([[0, 1], [1, 0], [2, 3], [2, 3], [3, 1, 1]])
+@example([[0, 1], [1, 0], [2, 3], [2]])
+@given(st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=3), min_size=1, max_size=6))
 def test_partners_are_those_who_meet_nobody_else(panels):
     rows = [
         (problem, who, ballot, item, rank)
@@ -120,6 +122,7 @@ def test_partners_are_those_who_meet_nobody_else(panels):
     def has_partner(who):
         panel, *others = company(who) or [()]
         two = len(panel) == len(set(panel)) == 2
-        return two and not others and company(panel[0]) == company(panel[1])
+        again = sum(tuple(sorted(each)) == panel for each in panels) > 1
+        return two and again and not others and company(panel[0]) == company(panel[1])
 
     assert Brief(data=data).partners.coupled.tolist() == list(map(has_partner, data.annotator_ids))

@@ -37,6 +37,7 @@ class Partners:
         """(J,) the partner of each who has one."""
         self.codes[one] = other
         apart[one[self.codes[one] != other]] = True
+        apart |= np.bincount(one, minlength=len(own)) < 2  # One meeting favours neither.
         if records is not None:
             apart |= (records != records[self.codes]).any(axis=1)
         self.coupled: Bools = (self.codes != own) & ~apart & ~apart[self.codes]

@@ -5,7 +5,7 @@ ballot's probability, and averaging.py its mean over skill. sweep.py (with match
 (with nodes.py) are the two halves of expectation propagation. posterior.py holds the state, and
 fitting.py runs the sweeps, for a large crowd after a rehearsal.py. Once they have settled,
 covariance.py and shapes.py correct the Normal approximation, for the answer (pair_chances.py) and
-the score (gains.py and skew.py).
+the score (gains.py and skew.py). prediction.py foretells a vote, with quirks.py and matches.py.
 """
 
 from functools import cached_property
@@ -27,6 +27,7 @@ from lacpaper.methods.lac_plus.worths.gains import gains
 from lacpaper.methods.lac_plus.worths.overall import overall_skills
 from lacpaper.methods.lac_plus.worths.pair_chances import pair_chances
 from lacpaper.methods.lac_plus.worths.prediction import predict
+from lacpaper.methods.lac_plus.worths.quirks import Quirks, quirks_of
 from lacpaper.methods.lac_plus.worths.shapes import Curves, Votes
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.normal import cdf
@@ -120,7 +121,7 @@ class WorthsStory:
         return np.exp(np.minimum(log_chance, 0))
 
     def predict(self, duels: Duels) -> Floats:
-        return predict(self._fitted, duels)
+        return predict(self._fitted, self._quirks, duels)
 
     def params(self) -> dict[str, Any]:
         fitted, names = self._fitted, ("item", "problem", "view")
@@ -153,6 +154,10 @@ class WorthsStory:
         pairs = self.pairs(problems) if pairs is None else pairs
         chances = pairs[rows, slots[:, :-1], slots[:, 1:]]
         return chances / cdf(lead), (1 - chances) / cdf(-lead)
+
+    @cached_property
+    def _quirks(self) -> Quirks:
+        return quirks_of(self._fitted)
 
     @cached_property
     def _votes(self) -> Votes:

@@ -8,7 +8,6 @@ import numpy as np
 
 from lacpaper.methods.lac_plus.worths.covariance import Covariances, no_doubt_added
 from lacpaper.methods.lac_plus.worths.shapes import Curves, Votes
-from lacpaper.methods.lac_plus.worths.sites import add_forces
 from lacpaper.methods.lac_plus.worths.skew import skew_gains
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.ragged import spans
@@ -19,11 +18,7 @@ _CELLS_AT_ONCE = 2**20
 def gains(covariances: Covariances, said: Votes, curves: Curves) -> Floats:
     """(N,) what to add to each ballot's log probability under its independent Normal cavity."""
     data, fitted = covariances.data, covariances.fitted
-    votes, forces = fitted.levels.votes, np.zeros(len(data.slots))
-    own = np.minimum(data.counts, 1)
-    # With a leaf of its own for each mark, no forces are added together.
-    apart = votes._replace(leaves=np.arange(len(forces)), counts=own)
-    add_forces(apart, fitted.sites, fitted.tree.leaves.mean[votes.leaves], 1.0, forces)
+    votes, forces, own = fitted.levels.votes, fitted.own_forces(), np.minimum(data.counts, 1)
     precisions = own[data.mark_ballots] * fitted.sites.precision
     on_entries = np.array([forces, precisions]) * covariances.reach[votes.leaves]
 

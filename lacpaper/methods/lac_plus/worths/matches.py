@@ -7,7 +7,6 @@ import numpy as np
 from lacpaper.methods.lac_plus.skill import GRID, GUESSING
 from lacpaper.methods.lac_plus.worths.marks import TIED, UNORDERED
 from lacpaper.methods.lac_plus.worths.posterior import Posterior
-from lacpaper.methods.lac_plus.worths.sites import add_forces
 from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.normal import cdf
 from lacpaper.numerics.ragged import offsets_of
@@ -58,10 +57,7 @@ class Cavities(NamedTuple):
 def cavities_of(fitted: Posterior) -> Cavities:
     """In the order of `fitted.levels.votes`."""
     votes, leaves, data = fitted.levels.votes, fitted.tree.leaves, fitted.data
-    own, force = np.minimum(data.counts, 1), np.zeros(len(votes.leaves))
-    # With a leaf of its own for each mark, no forces are added together.
-    apart = votes._replace(leaves=np.arange(len(force)), counts=own)
-    add_forces(apart, fitted.sites, leaves.mean[votes.leaves], 1.0, force)
+    own, force = np.minimum(data.counts, 1), fitted.own_forces()
     others = leaves.inside[votes.leaves] - own[data.mark_ballots] * fitted.sites.precision
     doubt = 1 / (1 / leaves.outside[votes.leaves] + others.clip(0))
     return Cavities(leaves.mean[votes.leaves] - doubt * force, doubt, force)
@@ -82,7 +78,7 @@ def wins_of(fitted: Posterior, cavities: Cavities) -> Wins:
     ballots = data.mark_ballots
     shuffled = np.arange(len(ballots))
     if data.lengths.max() > 2:
-        shuffled = np.lexsort([np.random.default_rng(data.seed).random(len(ballots)), ballots])
+        shuffled = np.lexsort([votes.leaves, ballots])  # Entries are in seeded order.
     neighbours = np.flatnonzero(ballots[1:] == ballots[:-1])
     pairs = shuffled[neighbours], shuffled[neighbours + 1]
     ahead, behind = np.minimum(*pairs), np.maximum(*pairs)
@@ -96,4 +92,5 @@ def wins_of(fitted: Posterior, cavities: Cavities) -> Wins:
         doubt=cavities.doubt[ahead] + cavities.doubt[behind],
         side=votes.first[ahead].astype(float) - votes.first[behind],
     )
-    return Wins(matches, ballots, data.counts[ballots].clip(max=1) / (data.lengths[ballots] - 1))
+    people = data.counts if data.anonymous else data.counts.clip(max=1)
+    return Wins(matches, ballots, people[ballots] / (data.lengths[ballots] - 1))

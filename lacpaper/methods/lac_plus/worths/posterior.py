@@ -94,6 +94,14 @@ class Posterior:
         correlation = GRID * np.sqrt(spread / perceived)
         return (1 - self.lapse) * 2 / np.pi * np.arcsin(correlation)
 
+    def own_forces(self) -> Floats:
+        """(M,) the pull of one copy of each mark, at the posterior mean."""
+        votes, forces = self.levels.votes, np.zeros(len(self.data.slots))
+        # With a leaf of its own for each mark, no forces are added together.
+        apart = votes._replace(leaves=np.arange(len(forces)), counts=np.minimum(votes.counts, 1))
+        add_forces(apart, self.sites, self.tree.leaves.mean[votes.leaves], 1.0, forces)
+        return forces
+
     def observe(self, leaves: Leaves, people: People, wanted: Findings = NOTHING) -> Findings:
         """Sweep all the ballots without moving a site."""
         still = self.sites._replace(step=np.zeros(len(self.data.counts)))

@@ -1,7 +1,5 @@
 """The worths story's chance for a comparison that has not been made."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from scipy.special import expit
 
@@ -9,22 +7,12 @@ from lacpaper.core.fit import Duels
 from lacpaper.methods.lac_plus.worths.matches import Matches, log_odds
 from lacpaper.methods.lac_plus.worths.nodes import Level
 from lacpaper.methods.lac_plus.worths.posterior import Posterior
-from lacpaper.methods.lac_plus.worths.quirks import Quirks, pair_keys, quirks_of
+from lacpaper.methods.lac_plus.worths.quirks import Quirks, pair_keys
 from lacpaper.numerics.arrays import Floats, Ints
 
-_QUIRKS: WeakKeyDictionary[Posterior, Quirks] = WeakKeyDictionary()
-"""Most fits are never asked to predict, so their quirks are found on the first call."""
 
-
-def predict(fitted: Posterior, duels: Duels) -> Floats:
+def predict(fitted: Posterior, quirks: Quirks, duels: Duels) -> Floats:
     """The chance of a win, if there is no tie."""
-    if fitted not in _QUIRKS:
-        _QUIRKS[fitted] = quirks_of(fitted)
-    return predict_with(fitted, _QUIRKS[fitted], duels)
-
-
-def predict_with(fitted: Posterior, quirks: Quirks, duels: Duels) -> Floats:
-    """The same, with these quirks."""
     who = np.full(len(duels.left_items), -1) if duels.annotators is None else duels.annotators
     left, left_doubt = _worths(fitted, quirks, duels.left_items, duels.left_entries, who)
     right, right_doubt = _worths(fitted, quirks, duels.right_items, duels.right_entries, who)

@@ -49,7 +49,7 @@ class Sharpness(NamedTuple):
 
 
 class Quirks(NamedTuple):
-    """Tastes need items that recur, and sharpness needs several problems."""
+    """Sharpness needs several problems and people who vote again; tastes, recurring items too."""
 
     tastes: Effects | None = None
     """By `pair_keys` of person and item."""
@@ -64,7 +64,8 @@ def pair_keys(who: Ints, what: Ints, width: int) -> Ints:
 
 def quirks_of(fitted: Posterior) -> Quirks:
     """Fit all three."""
-    several = len(fitted.data.sizes) > 1
+    data = fitted.data
+    several = len(data.sizes) > 1 and np.bincount(data.annotators).max() > 1
     if not (several or fitted.log_margin):
         return Quirks()
     cavities = cavities_of(fitted)
@@ -73,7 +74,7 @@ def quirks_of(fitted: Posterior) -> Quirks:
         return Quirks()
     share = _share(fitted, wins) if fitted.log_margin else 1.0
     return Quirks(
-        tastes=_tastes(fitted, cavities) if fitted.levels.items else None,
+        tastes=_tastes(fitted, cavities) if several and fitted.levels.items else None,
         share=share,
         sharpness=_sharpness(fitted, wins, share) if several else None,
     )
