@@ -82,7 +82,7 @@ def part_size(size: int, count: int) -> int:
     """How many of `count` problems of `size` items make a worthwhile job for one thread."""
     if size > _LONGEST_IN_LANES:
         return 8
-    parts = ceil(count / min(2048, 2**16 // size**2))
+    parts = ceil(count / min(4096, 2**17 // size**2))
     return WIDTH * ceil(count / parts / WIDTH)
 
 

@@ -17,6 +17,9 @@ PSEUDO_COUNT = 1e-6
 AT_REST = 1.05
 """A problem can wait for the next full step if no cell of its Delta grows by this factor. It is a
 ratio because a problem about to change its answer starts from cells that are all but 0."""
+STEPS_AHEAD = 4
+"""The moving problems go on until this many steps would gain too little between them. Otherwise the
+next iteration, which takes several, would still gain enough to call for yet another full E-step."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +92,7 @@ class Model:
             previous, objective = objective, self.expect(some) + held()
             own_orders, own_pi = self._counts(some)
             self._maximise(some, held_orders + own_orders, held_pi + own_pi)
-            if objective - previous < enough:
+            if objective - previous < enough / STEPS_AHEAD:
                 break
         deltas = _dealt([part.delta for part in some], [len(delta) for delta in deltas])
         for part, rows, delta in zip(self.parts, moves, deltas, strict=True):
