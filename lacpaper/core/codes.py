@@ -49,6 +49,9 @@ def factorized(column: pd.Series) -> tuple[Ints, pd.Index]:
 
 def id_codes(frame: pd.DataFrame, column: str) -> tuple[Ints, pd.Index]:
     """Number a column's ids in sorted order; give each row's number and the ids."""
+    if frame[column].dtype == np.int64 and frame[column].between(0, len(frame)).all():
+        codes, numbers = number_keys(frame[column].to_numpy())  # Quicker than hashing.
+        return codes, pd.Index(numbers)
     codes, ids = factorized(frame[column])
     if codes.min() < 0:
         row = frame.index[codes.argmin()]

@@ -1,10 +1,12 @@
 """Compiling loops with Numba, and running them on every core."""
 
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from threading import current_thread
 from types import FunctionType
 from typing import Any, TypeVar
 
@@ -15,6 +17,7 @@ from numba.core.dispatcher import Dispatcher
 
 Part = TypeVar("Part")
 Answer = TypeVar("Answer")
+_WORKER = "lacpaper-worker"
 
 
 class _ForgivingCache(FunctionCache):
@@ -85,8 +88,14 @@ def in_parallel(function: Callable[[Part], Answer], parts: Iterable[Part]) -> li
     Callers cut their parts by size alone, so the number of threads never changes a result.
     """
     parts = list(parts)
-    threads = min(len(parts), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-    if threads <= 1:
+    threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    # A job that waited for jobs of its own could wait for ever, with every thread taken.
+    if len(parts) <= 1 or threads <= 1 or current_thread().name.startswith(_WORKER):
         return [function(part) for part in parts]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, parts))
+    return list(_pool(threads, os.getpid()).map(function, parts))
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Starting threads takes as long as a small job, so they are kept. A fork inherits none."""
+    return ThreadPoolExecutor(threads, _WORKER)
