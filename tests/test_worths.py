@@ -26,6 +26,7 @@ from lacpaper.methods.lac_plus.worths.likelihood import (
     set_gap,
 )
 from lacpaper.methods.lac_plus.worths.marks import AHEAD, LAST_NAMED, TIED, UNORDERED
+from lacpaper.methods.lac_plus.worths.tendency import Tendency
 from lacpaper.numerics import lanes
 from lacpaper.numerics.normal import cdf_and_density, split_cdf
 from lacpaper.teaching.worths_exact import weighted_draws
@@ -329,6 +330,21 @@ def test_a_few_ballots_with_large_counts_do_not_make_the_sweeps_diverge(most):
         votes["count"] = rng.choice([1, 2, most], 10)[ballot]
         story = WorthsStory(Brief(data=encode(pd.DataFrame(votes))))
         assert abs(story.means).max() < 20
+
+
+def test_one_persons_million_copies_say_no_more_than_their_hundreds():
+    def story(scale):
+        votes = ballots("a>b; b>a; b>c; a>c; c>b").assign(annotator=lambda f: f.index // 4)
+        counts = np.repeat([500 * scale, 200 * scale, 3, 1, 2], 2)
+        return WorthsStory(Brief(data=encode(votes.assign(ballot=votes.index // 2, count=counts))))
+
+    assert story(2000).means == pytest.approx(story(1).means)
+
+
+def test_a_crowds_mean_tendency_takes_short_steps_where_the_likelihood_is_flat():
+    tendency = Tendency(people=np.array([2000.0]), usual=0.0, usual_variance=0.05)
+    tendency.learn(slope=np.array([-500.0]), bend=np.array([0.0]))
+    assert tendency.mean == pytest.approx(-1)
 
 
 def test_a_top_k_ballot_that_is_set_aside_leaves_nothing_unnamed():

@@ -31,6 +31,8 @@ DAMPING = 0.8
 FEW_REPEATS, LONGEST_MOVE = 10, 2.0
 """Tolerance: a ballot with more copies moves a worth by about this much at the most in one sweep.
 If one person cast them all, it also keeps nearly the curvature of a known skill."""
+MOST_REPEATS = 500
+"""Tolerance: one person's counts on a problem are scaled so that none is larger than this."""
 WILDEST_WORTH = 1e5
 """Tolerance: a worth beyond this shows that the sweeps have diverged."""
 BRAKE = 0.7

@@ -1,8 +1,11 @@
 """The order in which the worths story takes its steps: a good start, then sweeps until it rests."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lacpaper.core import progress
+from lacpaper.core.ballots import Ballots
 from lacpaper.methods.lac_plus.constants import FLAG_CERTAINTY
 from lacpaper.methods.lac_plus.skill import GRID
 from lacpaper.methods.lac_plus.story import Brief
@@ -17,6 +20,7 @@ from lacpaper.numerics.arrays import Ints
 
 def fit_posterior(brief: Brief) -> Posterior:
     """Fit the story. Its `trace` and `converged` say how the sweeps went."""
+    brief = replace(brief, data=_with_fewer_repeats(brief.data))
     fitted = Posterior(brief)
     if (sample := rehearsal_of(brief)) is None:
         _start_afresh(fitted, brief.gold)
@@ -24,6 +28,15 @@ def fit_posterior(brief: Brief) -> Posterior:
         _start_from(fitted, fit_posterior(sample))
     _settle(fitted, brief.max_iter, brief.tol)
     return fitted
+
+
+def _with_fewer_repeats(data: Ballots) -> Ballots:
+    """Scale down huge counts by one person on one problem. A few hundred settle their views."""
+    if data.anonymous or data.counts.max() <= constants.MOST_REPEATS:
+        return data
+    new = (np.diff(data.problems, prepend=-1) != 0) | (np.diff(data.annotators, prepend=-1) != 0)
+    most = np.maximum.reduceat(data.counts, np.flatnonzero(new))[np.cumsum(new) - 1]
+    return replace(data, counts=data.counts * np.minimum(constants.MOST_REPEATS / most, 1))
 
 
 def _start_afresh(fitted: Posterior, gold: Ints | None) -> None:

@@ -86,4 +86,5 @@ def _mass_above_zero(masses: Floats, lead: float) -> float:
     # Take off the error that the same points would make on the Gaussian.
     gaussian, density = cdf_and_density(lead)
     error = SPACING**2 / 24 * lead * density
-    return chance - error * min(chance * (1 - chance) / (gaussian * (1 - gaussian)), 1)
+    chance -= error * min(chance * (1 - chance) / (gaussian * (1 - gaussian)), 1)
+    return min(max(chance, 0.0), 1.0)

@@ -36,10 +36,10 @@ class Tendency:
             -bend - 1 / self.variance, bend + 1 / self.variance
         )
         gain = 1 / (1 + self.variance * bend)
-        self.mean = float(
-            (self.people @ (gain * measured) + self.usual / constants.CROWD_VARIANCE)
-            / (self.people @ (gain * bend) + 1 / constants.CROWD_VARIANCE)
+        mean = (self.people @ (gain * measured) + self.usual / constants.CROWD_VARIANCE) / (
+            self.people @ (gain * bend) + 1 / constants.CROWD_VARIANCE
         )
+        self.mean += float(np.clip(mean - self.mean, -1, 1))
         self.doubts = self.variance * gain
         apart = self.doubts * (measured - bend * self.mean)
         move = self.mean + apart - self.values
