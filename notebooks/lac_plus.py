@@ -527,7 +527,7 @@ assert np.isclose(without @ likelihood, 1 / (belief / likelihood).sum())
 # *loss* says which mistakes we mind more. A *tolerance* or a *limit* trades time against the
 # accuracy of the arithmetic. The parts "dependence" and "known" belong to
 # [Agreement is not skill](agreement.ipynb), whose tests also have error rates and definitions. The
-# part "effects" serves only [the prediction of a vote](../book/manual_methods.md#predicting-a-vote).
+# part "effects" serves only [to predict a vote](../book/manual_methods.md#predicting-a-vote).
 
 # %% tags=["hide-input"]
 listed = lac_plus_constants()
