@@ -89,10 +89,18 @@ class SamePrior:
 
 
 def independent_fit(
-    data: Ballots, known: Ints | None, *, earlier: Prior, max_iter: int, tol: float
+    data: Ballots,
+    known: Ints | None,
+    *,
+    direction: int = 0,
+    earlier: Prior,
+    max_iter: int,
+    tol: float,
 ) -> Fit:
     """The model itself, which takes each annotator's errors to be their own."""
-    brief = replace(earlier.brief(data), gold=known, max_iter=max_iter, tol=tol)
+    brief = replace(
+        earlier.brief(data), gold=known, direction=direction, max_iter=max_iter, tol=tol
+    )
     mixture = fit_mixture(brief)
     annotators = brief.partners.widened(judge(mixture))
     in_couples = brief.partners.coupled[data.annotators].mean() > 0.5

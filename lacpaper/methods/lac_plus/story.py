@@ -20,6 +20,8 @@ class Brief:
     data: Ballots
     gold: Ints | None = None
     """(E,) how many items are known to be ahead of each entry, or UNRANKED. Gold may tie."""
+    direction: int = 0
+    """With gold: 1 if the answer without it stands, -1 if it is backwards, 0 if that is open."""
     records: Records | None = None
     seen: Bools | None = None
     """(N,) ballots that `records` and `memory` hold already, so that they are not counted twice."""
@@ -30,6 +32,11 @@ class Brief:
     over the standard deviation. x is then ahead of y with chance Phi((x - y) / sqrt 2)."""
     max_iter: int = 100
     tol: float = 2e-3
+
+    @property
+    def may_turn(self) -> bool:
+        """Whether gold may turn the whole crowd round."""
+        return self.gold is not None and self.direction <= 0
 
     @cached_property
     def partners(self) -> Partners:

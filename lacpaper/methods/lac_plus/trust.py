@@ -151,7 +151,8 @@ def _camp_by_camp(
         sides = division.sides[ballots.annotators]
         return [model(hearing.without(ballots, sides != side), known) for side in (0, 1)]
 
-    def both_camps(ballots: Ballots, known: Ints | None) -> Fit:
+    def both_camps(ballots: Ballots, known: Ints | None, *, direction: int = 0) -> Fit:
+        # The `direction` of their mixture says nothing of either camp's.
         return opinions.mixed(ballots, each_camp(ballots, known), division, weight)
 
     blind = each_camp(data, None)

@@ -6,8 +6,9 @@ differs from the truth. Under the first two the model is fitted again with the g
 third, `regression` learns the way from the votes to the truth.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
@@ -22,17 +23,21 @@ from lacpaper.methods.lac_plus.dependence.beliefs import pair_chances, with_beli
 from lacpaper.methods.lac_plus.dependence.constants import FALSE_ALARM
 from lacpaper.methods.lac_plus.dependence.hearing import without
 from lacpaper.methods.lac_plus.known import constants, regression
-from lacpaper.methods.lac_plus.known.direction import only_close_calls, opposed
+from lacpaper.methods.lac_plus.known.direction import direction_of, only_close_calls, opposed
 from lacpaper.methods.lac_plus.known.pairs import KnownPairs, known_pairs
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.intervals import wilson_limit
 
-Model = Callable[[Ballots, Ints | None], Fit]
-"""Fits independent annotators, with (E,) gold or none."""
 CLOSE_CALLS = (
     "The known answers are all close calls, so they cannot show that the crowd is backwards. Add a "
     "few that are picked at random."
 )
+
+
+class Model(Protocol):
+    """Fits independent annotators, with (E,) gold or none. See `Brief.direction`."""
+
+    def __call__(self, data: Ballots, known: Ints | None, /, *, direction: int = 0) -> Fit: ...
 
 
 def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: constants.Doubts) -> Fit:
@@ -75,7 +80,11 @@ def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: const
     else:
         strays = whole & (stray > sound[account])
         contradicted = strays | (contradicted & (account == "right"))
-        fit = model(without(data, strays[data.problems]) if strays.any() else data, gold)
+        direction = 0
+        if one_crowd:
+            direction = -1 if account == "backwards" else direction_of(data, known, foretold)
+        voted = without(data, strays[data.problems]) if strays.any() else data
+        fit = model(voted, gold, direction=direction)
     # The votes fit the truth and its mirror image alike, so only a fair test may turn them round.
     unearned = one_crowd and (close_calls or account == "right")
     if unearned and whole.any() and opposed(data, fit, consensus, ~whole):

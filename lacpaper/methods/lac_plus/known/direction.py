@@ -1,12 +1,26 @@
 """Whether known answers have turned the consensus round, and whether they are fit to."""
 
 import numpy as np
+from scipy.special import logit
 
 from lacpaper.core.ballots import Ballots
 from lacpaper.core.fit import Fit
 from lacpaper.methods.lac_plus.dependence.constants import FALSE_ALARM
+from lacpaper.methods.lac_plus.known import constants
 from lacpaper.methods.lac_plus.known.pairs import KnownPairs
 from lacpaper.numerics.arrays import Bools, Floats
+
+
+def direction_of(data: Ballots, known: KnownPairs, foretold: Floats) -> int:
+    """`Brief.direction`, by Bayes' rule on the known pairs, any of which may be stray.
+
+    `foretold` is their (K,) chances without the gold. Left to itself, a fit would count a known
+    pair anew for each vote on its items. In a batch, whole answers are the test of a turn.
+    """
+    chances = (1 - constants.STRAY_GOLD) * foretold + constants.STRAY_GOLD / 2
+    if known.weights @ logit(chances) >= logit(constants.ONE_CROWD.backwards):
+        return 1
+    return -1 if len(data.sizes) == 1 else 0
 
 
 def only_close_calls(data: Ballots, blind: Fit, known: KnownPairs) -> bool:

@@ -43,6 +43,8 @@ GOLD_SKILL = 30.0
 """Tolerance: a known order is entered as the ballot of somebody with this skill."""
 GOLD_SWEEPS = 3
 """Tolerance: sweeps over the problems with gold, before the others join in."""
+SURELY = 50.0
+"""Tolerance: the log odds with which a crowd that is known to be backwards starts so."""
 SCALE_SWEEPS = 4
 """Tolerance: on long lists and with views, sweeps that fit the variances before any skill."""
 REHEARSAL_MARKS, REHEARSAL_ANNOTATORS, REHEARSAL_DEPTH = 60_000, 500, 50

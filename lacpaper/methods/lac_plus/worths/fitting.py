@@ -23,7 +23,7 @@ def fit_posterior(brief: Brief) -> Posterior:
     brief = replace(brief, data=_with_fewer_repeats(brief.data))
     fitted = Posterior(brief)
     if (sample := rehearsal_of(brief)) is None:
-        _start_afresh(fitted, brief.gold)
+        _start_afresh(fitted, brief)
     else:
         _start_from(fitted, fit_posterior(sample))
     _settle(fitted, brief.max_iter, brief.tol)
@@ -39,9 +39,13 @@ def _with_fewer_repeats(data: Ballots) -> Ballots:
     return replace(data, counts=data.counts * np.minimum(constants.MOST_REPEATS / most, 1))
 
 
-def _start_afresh(fitted: Posterior, gold: Ints | None) -> None:
-    data, ballots = fitted.data, fitted.ballots
-    if gold is not None:  # Gold alone can show that most of a crowd is backwards.
+def _start_afresh(fitted: Posterior, brief: Brief) -> None:
+    data, ballots, gold = fitted.data, fitted.ballots, brief.gold
+    if brief.direction < 0:
+        expected = np.where(fitted.skills.beliefs @ GRID < 0, -1, 1)[:, None]
+        fitted.judge(np.where(expected * GRID < 0, 0.0, -constants.SURELY))
+    elif gold is not None and brief.may_turn:
+        # Gold alone can show that most of a crowd is backwards.
         checked = np.zeros(len(data.sizes), bool)
         checked[data.entry_problems[gold > 0]] = True
         fitted.refit_worths()
@@ -51,14 +55,16 @@ def _start_afresh(fitted: Posterior, gold: Ints | None) -> None:
         fitted.iterate(ballots, fitted.tree.leaves)
         return
     held = _held_skills(fitted)
-    _find_the_scale(fitted, held, fitted.tree.leaves)
+    # A gold site that is set before the scale is known can tear a ladder apart.
+    with_gold = brief.direction == 0
+    _find_the_scale(fitted, held, fitted.tree.leaves, with_gold)
     if fitted.views:
         # Given their own repeats, somebody who tosses a coin can pass for a keen judge with
         # level tastes, and somebody who votes backwards for one with odd tastes.
         unseen = fitted.views.unseen(with_doubt=True)
         fitted.judge(fitted.observe(unseen, fitted.people(everything=False)).evidence)
         if ((now := _held_skills(fitted)) != held).any():
-            _find_the_scale(fitted, now, unseen)
+            _find_the_scale(fitted, now, unseen, with_gold)
 
 
 def _held_skills(fitted: Posterior) -> Ints:
@@ -68,7 +74,7 @@ def _held_skills(fitted: Posterior) -> Ints:
     return np.where(surely_not, beliefs.argmax(axis=1), np.searchsorted(GRID, 1))
 
 
-def _find_the_scale(fitted: Posterior, held: Ints, start: Leaves) -> None:
+def _find_the_scale(fitted: Posterior, held: Ints, start: Leaves, with_gold: bool) -> None:
     """Find new sites from `start`, and learn the variances, with the (J,) skills `held` still.
 
     Many ballots on one worth overshoot at first. Skills would fall to make up for that, perhaps to
@@ -84,7 +90,7 @@ def _find_the_scale(fitted: Posterior, held: Ints, start: Leaves) -> None:
         fitted.learn_margins(found.totals)
         if sweep:
             fitted.learn_variances(personal=False)
-        fitted.refit_worths()
+        fitted.refit_worths(with_gold)
         fitted.sites.step[:] = constants.DAMPING
 
 

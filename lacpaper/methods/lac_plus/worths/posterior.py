@@ -41,7 +41,7 @@ class Posterior:
         self.tree = Tree([level for level in levels[:3] if level is not None])
         self.meetings = Meetings(data, levels) if Meetings.matter(data, levels) else None
         self.skills = Skills(data, brief.records, brief.seen)
-        self._anchored = brief.gold is not None or brief.records is not None
+        self._may_turn = brief.may_turn
         self._work = np.bincount(data.annotators, data.counts * data.lengths, data.n_annotators)
         self._turns = 0
         self.lapse = constants.LAPSE_CHANCE
@@ -129,8 +129,11 @@ class Posterior:
         Only gold or a record can show that. Otherwise it comes of leaving out: with little signal,
         a ballot goes against the mean of the others. If it happens twice, skills keep their prior.
         """
-        direction = self._work @ normalised(evidence + self.skills.log_prior) @ GRID
-        turned = bool(direction < 0) and not self._anchored
+        log_prior = self.skills.log_prior
+        skills = normalised(evidence + log_prior) @ GRID
+        turned = bool(self._work @ skills < 0) and not self._may_turn
+        if turned and self.skills.records:  # It must go against their records too.
+            turned = bool((self._work > 0) @ (skills * (normalised(log_prior) @ GRID)) < 0)
         self._turns += turned
         if turned or self._turns > 1:
             evidence = np.zeros_like(evidence)
@@ -166,10 +169,10 @@ class Posterior:
             copies=self.skills.copies,
         )
 
-    def refit_worths(self) -> None:
+    def refit_worths(self, with_gold: bool = True) -> None:
         """Solve the tree for the present sites."""
         sources = [(self.levels.votes, self.sites)]
-        if self.levels.gold is not None and self.gold_sites is not None:
+        if with_gold and self.levels.gold is not None and self.gold_sites is not None:
             sweep_gold(self.levels.gold, self.gold_sites, self.tree.leaves)
             sources.append((self.levels.gold, self.gold_sites))
         reduction = constants.SOLVER_REDUCTION
