@@ -114,7 +114,7 @@ def independent_fit(
         position_probabilities=partial(_tables, mixture, lambda story: story.positions),
         converged=all(story.converged for story in stories),
         trace=tuple(max(stories, key=lambda story: len(story.trace)).trace),
-        params=_params(mixture) | {"prior": NextPrior(earlier, mixture)},
+        params=_params(mixture) | {"prior": NextPrior(earlier, mixture, brief.partners)},
         notes=(*_story_note(mixture), *[partners.NOTE] * int(in_couples)),
         predict=mixture.predict,
     )

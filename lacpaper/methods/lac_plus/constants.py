@@ -40,3 +40,6 @@ NEARNESS = 0.05
 """Loss: what a squared step from an item's expected position costs, against one position right."""
 FLAG_CERTAINTY = 0.95
 """Loss: how probable it must be that somebody's votes are of little use, for them to be flagged."""
+FEWEST_CHECKS = 5
+"""Definition: two partners are told apart by this many problems with gold or other company, or by
+one for each so many that they have to themselves."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from lacpaper.core.drafts import AnyPath
 from lacpaper.methods.lac_plus.mixture import Mixture
+from lacpaper.methods.lac_plus.partners import Partners
 from lacpaper.methods.lac_plus.prior import (
     ABILITIES,
     STORED,
@@ -28,6 +29,7 @@ class NextPrior:
 
     earlier: Prior
     mixture: Mixture
+    partners: Partners
 
     def save(self, path: AnyPath) -> None:
         """Write the JSON file."""
@@ -49,6 +51,7 @@ class NextPrior:
             found += share[:, None] * (so_far @ interpolation(skills.abilities, ABILITIES))
             for name, value in story.memory().items():
                 memory[name] = _joined(memory.get(name), recoded(value, rows))
+        self.partners.pool(found)  # A chance difference would tell them apart in the next batch.
         records[rows] = as_records(found)
         return Prior(
             annotators=[*earlier.annotators, *newcomers],

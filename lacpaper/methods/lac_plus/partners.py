@@ -1,4 +1,4 @@
-"""Two annotators who are checked against nobody but each other.
+"""Two annotators who are checked against hardly anybody but each other.
 
 Their votes show how often they differ, but not who is wrong: the one's slips and habits explain
 that as well as the other's. A fit of the orders story would settle on one explanation and be sure
@@ -8,6 +8,7 @@ of it. So there the two share one skill, and have no habits of their own.
 import numpy as np
 
 from lacpaper.core.ballots import Ballots
+from lacpaper.methods.lac_plus.constants import FEWEST_CHECKS
 from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.ragged import sums
 
@@ -18,26 +19,23 @@ NOTE = (
 
 
 class Partners:
-    """Who has a partner. Gold tells two people apart, and so do (J, A) `records` that differ."""
+    """Who has a partner. Enough gold or other company tells two apart, as do unequal `records`."""
 
     def __init__(self, data: Ballots, gold: Ints | None, records: Floats | None) -> None:
         spoken = data.lengths > 1
         company = np.bincount(data.problems, np.ceil(data.counts) * spoken)[data.problems]
-        told_apart = (company > 2) | (data.counts > 1)
+        in_twos = spoken & (company == 2) & (data.counts <= 1)
+        checked = spoken & (company > 1)
         if gold is not None:
-            told_apart |= np.isin(data.problems, data.entry_problems[gold > 0])
-        apart = np.zeros(data.n_annotators, bool)
-        apart[data.annotators[told_apart & spoken]] = True
-
-        in_twos = np.flatnonzero(spoken & (company == 2) & (data.counts <= 1))
-        couples = data.annotators[in_twos].reshape(-1, 2)
-        one, other = couples.ravel(), couples[:, ::-1].ravel()
+            known = np.isin(data.problems, data.entry_problems[gold > 0])
+            in_twos, checked = in_twos & ~known, checked | spoken & known
         own = np.arange(data.n_annotators)
-        self.codes: Ints = own.copy()
+        codes, meetings = _usual_partners(data.annotators[in_twos].reshape(-1, 2), len(own))
+        self.codes: Ints = codes
         """(J,) the partner of each who has one."""
-        self.codes[one] = other
-        apart[one[self.codes[one] != other]] = True
-        apart |= np.bincount(one, minlength=len(own)) < 2  # One meeting favours neither.
+        checks = np.bincount(data.annotators[checked], minlength=len(own)) - meetings
+        apart = (checks >= FEWEST_CHECKS) | (checks * FEWEST_CHECKS >= meetings)
+        apart |= (meetings < 2) | (codes[codes] != own)  # One meeting favours neither.
         if records is not None:
             apart |= (records != records[self.codes]).any(axis=1)
         self.coupled: Bools = (self.codes != own) & ~apart & ~apart[self.codes]
@@ -60,6 +58,18 @@ class Partners:
             "ability_low": np.where(unsure & (low > 0), low * low[self.codes].clip(0), low),
             "ability_high": np.where(unsure, 1.0, columns["ability_high"]),
         }
+
+
+def _usual_partners(couples: Ints, count: int) -> tuple[Ints, Ints]:
+    """(J,) whom each person meets most often in the (n, 2) `couples`, and how often."""
+    keys = couples.ravel().astype(np.int64) * count + couples[:, ::-1].ravel()
+    keys, times = np.unique(keys, return_counts=True)
+    one, other = np.divmod(keys, count)
+    codes, meetings = np.arange(count), np.zeros(count, np.int64)
+    np.maximum.at(meetings, one, times)
+    usual = times == meetings[one]
+    codes[one[usual]] = other[usual]
+    return codes, meetings
 
 
 def _agreement(data: Ballots) -> Floats:
