@@ -41,17 +41,18 @@ def _with_fewer_repeats(data: Ballots) -> Ballots:
 
 def _start_afresh(fitted: Posterior, brief: Brief) -> None:
     data, ballots, gold = fitted.data, fitted.ballots, brief.gold
+    overshoots = bool(fitted.views or fitted.meetings)
     if brief.direction < 0:
         expected = np.where(fitted.skills.beliefs @ GRID < 0, -1, 1)[:, None]
         fitted.judge(np.where(expected * GRID < 0, 0.0, -constants.SURELY))
-    elif gold is not None and brief.may_turn:
+    elif gold is not None and (brief.may_turn or not overshoots):
         # Gold alone can show that most of a crowd is backwards.
         checked = np.zeros(len(data.sizes), bool)
         checked[data.entry_problems[gold > 0]] = True
         fitted.refit_worths()
         for _ in range(constants.GOLD_SWEEPS):
             fitted.iterate(ballots[checked[data.problems[ballots]]], fitted.tree.leaves)
-    if not (fitted.views or fitted.meetings):
+    if not overshoots:
         fitted.iterate(ballots, fitted.tree.leaves)
         return
     held = _held_skills(fitted)
