@@ -61,3 +61,17 @@ def test_a_rehearsal_changes_no_answer(settings, change, monkeypatch):
     assert abs(ours - theirs).mean() < 0.01
     gaps = rehearsed.annotators["ability"] - plain.annotators["ability"]
     assert np.abs(gaps).mean() < 0.02
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6])
+@pytest.mark.parametrize("marks", [8000, 60_000], ids=["rehearsed", "plain"])
+def test_a_very_busy_person_who_votes_backwards_is_flagged(share, marks, monkeypatch):
+    monkeypatch.setattr(constants, "REHEARSAL_MARKS", marks)
+    monkeypatch.setattr(constants, "REHEARSAL_ANNOTATORS", 40)
+    battles = Arena(items=20, battles=40_000, judges=2000).play().battles
+    theirs = battles.index < share * len(battles)
+    battles.loc[theirs, "annotator"] = -1
+    battles.loc[theirs, ["left", "right"]] = battles.loc[theirs, ["right", "left"]].to_numpy()
+    flags = lacpaper.aggregate(battles).annotators.set_index("annotator")["flag"]
+    assert flags[-1] == "reversed"
+    assert (flags != "").mean() < 0.01

@@ -115,7 +115,15 @@ def _start_from(fitted: Posterior, sample: Posterior) -> None:
         fitted.views.set_variances(crowd, crowd)
         mean, variance = mean[views.parents], variance[views.parents] + views.spread
     fitted.tree.leaves.mean[:] = mean
-    fitted.iterate(fitted.ballots, Leaves(mean, np.zeros(len(mean)), variance, own=0.0))
+    start, ballots = Leaves(mean, np.zeros(len(mean)), variance, own=0.0), fitted.ballots
+    fitted.iterate(ballots, start)
+    backwards = fitted.skills.beliefs @ (GRID < 0) > FLAG_CERTAINTY
+    if fitted.views and backwards.any():
+        # They were heard as voting forwards, which would leave them with mirror images for views.
+        theirs = ballots[backwards[fitted.data.annotators[ballots]]]
+        people = fitted.people(everything=False)
+        sweep_votes(theirs, fitted.levels.votes, start, people, fitted.sites)
+        fitted.refit_worths()
 
 
 def _settle(fitted: Posterior, max_iter: int, tol: float) -> None:

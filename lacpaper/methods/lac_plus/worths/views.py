@@ -12,7 +12,7 @@ from lacpaper.methods.lac_plus.worths import constants
 from lacpaper.methods.lac_plus.worths.levels import Levels
 from lacpaper.methods.lac_plus.worths.nodes import Level
 from lacpaper.methods.lac_plus.worths.sites import Leaves
-from lacpaper.numerics.arrays import Floats
+from lacpaper.numerics.arrays import Floats, Ints
 from lacpaper.numerics.ragged import sums
 
 
@@ -25,6 +25,10 @@ class Views:
         self.variances: Floats = np.zeros(data.n_annotators)
         """(J,)"""
         self.set_variances(level.variance, level.variance)
+
+    def per_annotator(self) -> Ints:
+        """(J,) how many views each has."""
+        return np.bincount(self._owners, minlength=len(self.variances))[: len(self.variances)]
 
     def set_variances(self, crowd: float, personal: Floats | float) -> None:
         self.level.variance, self.variances[:] = crowd, personal
