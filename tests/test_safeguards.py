@@ -9,6 +9,7 @@ from lacpaper.encoding import encode
 from lacpaper.methods.lac_plus.orders import fit_orders
 from lacpaper.methods.lac_plus.skill import GRID
 from lacpaper.methods.lac_plus.story import Brief
+from lacpaper.methods.lac_plus.worths import WorthsStory
 from lacpaper.methods.lac_plus.worths.posterior import Posterior
 
 
@@ -36,3 +37,11 @@ def test_lapses_count_as_separate_errors_however_often_a_person_is_asked():
     votes = {"annotator": judge, "left": left.astype(str), "right": right.astype(str)}
     result = lacpaper.aggregate(pd.DataFrame(votes | {"winner": np.where(won, "left", "right")}))
     assert result.annotators["ability"].mean() == pytest.approx(0.8, abs=0.11)
+
+
+def test_no_one_ballot_decides_between_the_stories():
+    """A stale site stands in for a ballot that still swings: it pulls a hundred times too hard."""
+    data = encode(lacpaper.simulate("thurstone", problems=30, items=8, ratio=0.3).frame)
+    story = WorthsStory(Brief(data=data))
+    story._fitted.sites.target[:8] *= 100
+    assert abs(story.gains[0]) == pytest.approx(7 * np.log(2))

@@ -35,7 +35,9 @@ def gains(covariances: Covariances, said: Votes, curves: Curves) -> Floats:
             owners = np.searchsorted(lists.problems, data.problems[ballots])
             found[ballots], cavities = _of_ballots(covariances, ballots, all_sites[owners], by_slot)
             found[ballots] += skew_gains(ballots, data.problems[ballots], cavities, said, curves)
-    return found
+    # Neighbours that seemed even can at best prove certain. More comes of a site that still swings.
+    most = np.log(2) * np.maximum(data.lengths - 1, 0)
+    return found.clip(-most, most)
 
 
 def _of_ballots(
