@@ -68,3 +68,18 @@ def test_a_batch_that_is_said_to_be_turned_round_is_so(seed):
     result = lacpaper.aggregate(battles, gold=gold)
     assert result.params["consensus"] == "backwards"
     assert tau(result, worths) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_known_answer_does_not_turn_round_a_crowd_with_little_signal(seed):
+    """Five of six people each name their favourite of seven, and often differ."""
+    rng = np.random.default_rng(seed)
+    worths = rng.normal(size=(100, 7))
+    picks = (worths[:, None] + 1.5 * rng.normal(size=(100, 5, 7))).argmax(axis=2)
+    problems, seats = np.indices(picks.shape).reshape(2, -1)
+    votes = pd.DataFrame({"problem": problems, "annotator": (problems + seats) % 6})
+    votes = votes.assign(item=7 * problems + picks.ravel(), rank=1)
+    named = np.unique(picks[0])
+    gold = known(pd.Series(worths[0, named], named), range(len(named)))
+    result = lacpaper.aggregate(votes, gold=gold, top_k=True)
+    assert result.params["consensus"] == "right"

@@ -88,7 +88,7 @@ def with_gold(data: Ballots, gold: Ints, model: Model, blind: Fit, doubts: const
     # The votes fit the truth and its mirror image alike, so only a fair test may turn them round.
     unearned = one_crowd and (close_calls or account == "right")
     if unearned and whole.any() and opposed(data, fit, consensus, ~whole):
-        account, fit = "right", model(without(data, whole[data.problems]), gold)
+        account, fit = "right", model(without(data, whole[data.problems]), gold, direction=1)
     if account == "right" and opposed(data, fit, consensus, ~whole):
         account = "backwards"  # The known part of a single list can do that by itself.
     fit, caveat = _as_given(data, fit, gold), [CLOSE_CALLS] * close_calls
