@@ -31,7 +31,7 @@ def timed(work: Callable[[], Any], patience: float = 0.1) -> tuple[float, Any]:
     There are at least two runs unless one is long, so that loading code is left out.
     """
     times: list[float] = []
-    while not times or sum(times) < patience or (len(times) < 2 and times[0] < 2):
+    while not times or sum(times) < patience or (len(times) < 2 and times[0] < 6):
         start = perf_counter()
         answer = work()
         times.append(perf_counter() - start)

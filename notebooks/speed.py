@@ -11,7 +11,7 @@
 # If `OPENBLAS_CORETYPE` is set, unset it first, so that NumPy uses its fastest kernels.
 #
 # Each time is on the wall clock, after compiling, and is the best of several runs. The first call
-# and anything over two seconds are run once. Our methods are timed from a pandas
+# and anything over a few seconds are run once. Our methods are timed from a pandas
 # frame to a pandas frame, input checks included. Each peer runs in the same process, on the same
 # votes. A *speed-up* is its time over ours, so below 1 we lose.
 

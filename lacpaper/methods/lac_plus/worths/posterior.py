@@ -1,5 +1,7 @@
 """What the worths story knows, and its steps: sweep, refit the priors, solve for the worths."""
 
+from copy import copy
+
 import numpy as np
 
 from lacpaper.core.errors import InputError
@@ -132,15 +134,16 @@ class Posterior:
         Only gold or a record can show that. Otherwise it comes of leaving out: with little signal,
         a ballot goes against the mean of the others. If it happens twice, skills keep their prior.
         """
-        log_prior = self.skills.log_prior
-        skills = normalised(evidence + log_prior) @ GRID
+        before, abilities = copy(self.skills), self.abilities() if self.skills.records else GRID
+        self.skills.update(evidence, abilities)
+        skills = self.skills.beliefs @ GRID
         turned = bool(self._work @ skills < 0) and not self._may_turn
-        if turned and self.skills.records:  # It must go against their records too.
-            turned = bool((self._work > 0) @ (skills * (normalised(log_prior) @ GRID)) < 0)
+        if turned and before.records:  # It must go against their records too.
+            turned = bool((self._work > 0) @ (skills * (normalised(before.log_prior) @ GRID)) < 0)
         self._turns += turned
         if turned or self._turns > 1:
-            evidence = np.zeros_like(evidence)
-        self.skills.update(evidence, self.abilities() if self.skills.records else GRID)
+            self.skills = before
+            self.skills.update(np.zeros_like(evidence), abilities)
 
     def learn_margins(self, totals: Floats) -> None:
         """From a sweep's (J, 5) `Findings.totals`."""
