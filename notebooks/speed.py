@@ -98,11 +98,12 @@ show(
 
 # %%
 step, step_on_all = groups["em-step"]["speed-up"]
-losses = ratio.index[ratio["lac+"] < 1]
+closest = ratio.index[ratio["lac+"] < 3]
 say(f"""
-    **Where we lose.** LAC+ is slower than crowd-kit on these rows: {"; ".join(losses) or "none"}.
-    It fits two models, and judges each ballot at many skills with that ballot left out. One of the
-    models sums over subsets of up to 20 items, while Dawid-Skene treats each item on its own.
+    **Where we gain least.** LAC+ is less than three times as fast as crowd-kit on these rows:
+    {"; ".join(closest) or "none"}. It fits two models, and judges each ballot at many skills with
+    that ballot left out. One of the models sums over subsets of up to 20 items, while Dawid-Skene
+    treats each item on its own.
 
     With 500 problems of seven items and $\\theta$ uniform, a whole iteration of LAC is {step:.0f}
     times faster than an E-step alone that lists the 5,040 orders with matrix products, one core
