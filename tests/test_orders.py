@@ -280,7 +280,10 @@ def test_a_count_is_the_same_as_copies(anonymous, monkeypatch):
     np.testing.assert_allclose(np.repeat(one.scores(), counts), other.scores(), atol=1e-3)
 
 
-def test_an_anonymous_count_is_so_many_strangers_at_every_sweep():
+def test_an_anonymous_count_is_so_many_strangers_at_every_sweep(monkeypatch):
+    # What is pruned depends on which ballots share a pass, and the two have different ballots.
+    monkeypatch.setattr(constants, "PRUNING", 0.0)
+    monkeypatch.setattr(constants, "SKILL_PRUNING", 0.0)
     data = encode(simulated(items=4, problems=100, annotators=3, ratio=1))
     counts = np.random.default_rng(0).integers(1, 5, len(data.counts))
     copies = select(data, np.repeat(np.arange(len(counts)), counts))
