@@ -10,7 +10,7 @@ import pandas as pd
 
 from lacpaper.core.blocks import UNRANKED, Block, Lists
 from lacpaper.core.errors import InputError
-from lacpaper.numerics.arrays import Floats, Ints
+from lacpaper.numerics.arrays import Bools, Floats, Ints
 from lacpaper.numerics.ragged import offsets_of, rows_by_length
 
 MAX_ITEMS = 5_000
@@ -84,6 +84,11 @@ class Ballots:
         ranges = np.empty((len(self.sizes), 2), np.int64)
         ranges[self.problems[edges[:-1]]] = np.column_stack([edges[:-1], edges[1:]])
         return ranges
+
+    @cached_property
+    def again(self) -> Bools:
+        """(N,) whether the ballot before is by the same annotator on the same problem."""
+        return np.append(False, (np.diff(self.problems) == 0) & (np.diff(self.annotators) == 0))
 
     @cached_property
     def mark_ballots(self) -> Ints:

@@ -50,8 +50,7 @@ def _could_be_top_k(data: Ballots) -> Bools:
     if not short.any():
         return short
     # A person has one top k. Whoever casts several ballots on a problem was given subsets.
-    again = (np.diff(data.problems) == 0) & (np.diff(data.annotators) == 0)
-    assigned = short & (np.append(again, False) | np.append(False, again))
+    assigned = short & (data.again | np.append(data.again[1:], False))
     # If that is how most of a problem's short lists were made, so were the rest.
     mostly = 2 * np.bincount(data.problems, assigned) > np.bincount(data.problems, short)
     short &= ~assigned & ~mostly[data.problems]

@@ -64,8 +64,7 @@ def _products_by_kind(data: Ballots, marks: Marks, known: Floats) -> Iterator[Pr
     if data.n_annotators > 1 and not data.anonymous:
         annotators = data.annotators
         if by_problem:  # What one annotator repeats within a problem has been counted already.
-            another = (np.diff(data.problems) != 0) | (np.diff(annotators) != 0)
-            firsts = np.flatnonzero(np.append(True, another))
+            firsts = np.flatnonzero(~data.again)
             marks, annotators = pooled(marks, firsts, len(known)), annotators[firsts]
         yield products(marks, annotators, known)
 

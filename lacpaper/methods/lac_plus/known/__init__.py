@@ -178,7 +178,7 @@ def _contradicted(data: Ballots, same: Floats, opposite: Floats) -> Bools:
 def _marks(data: Ballots, same: Floats, opposite: Floats) -> dict[str, np.ndarray]:
     """Ability, its interval and a flag from the known answers alone: the consensus is no judge."""
     # A person's ballots on one problem share one chance of being right, so they count once.
-    sitting = np.cumsum(np.append(0, (np.diff(data.problems) | np.diff(data.annotators)) != 0))
+    sitting = np.cumsum(~data.again) - 1
     share = data.counts / np.bincount(sitting, data.counts)[sitting]
     right, wrong = (
         np.bincount(data.annotators, share * choices, data.n_annotators)

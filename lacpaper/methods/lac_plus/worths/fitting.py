@@ -34,7 +34,7 @@ def _with_fewer_repeats(data: Ballots) -> Ballots:
     """Scale down huge counts by one person on one problem. A few hundred settle their views."""
     if data.anonymous or data.counts.max() <= constants.MOST_REPEATS:
         return data
-    new = (np.diff(data.problems, prepend=-1) != 0) | (np.diff(data.annotators, prepend=-1) != 0)
+    new = ~data.again
     most = np.maximum.reduceat(data.counts, np.flatnonzero(new))[np.cumsum(new) - 1]
     return replace(data, counts=data.counts * np.minimum(constants.MOST_REPEATS / most, 1))
 

@@ -41,8 +41,7 @@ def levels_of(data: Ballots, votes: Marks, gold: Marks | None) -> Levels:
     entries = Level(parents, variance, freedom * (cast > 1))
     without_views = Levels(items, entries, None, np.zeros(0, np.int64), votes, gold)
 
-    returning = (np.diff(data.problems) == 0) & (np.diff(data.annotators) == 0)
-    if data.anonymous or not (returning.any() or data.counts.max() > 1):
+    if data.anonymous or not (data.again.any() or data.counts.max() > 1):
         return without_views
     keys = np.repeat(data.annotators, data.lengths) * n_entries + votes.leaves
     if gold is not None:

@@ -44,10 +44,10 @@ class Posterior:
         self.meetings = Meetings(data, levels) if Meetings.matter(data, levels) else None
         self.skills = Skills(data, brief.records, brief.seen)
         self._may_turn = brief.may_turn
-        work = data.counts * data.lengths
-        self._work: Floats | Ints = np.bincount(data.annotators, work, data.n_annotators)
         if self.views:  # However often somebody votes, they bring one view of each entry.
             self._work = self.views.per_annotator()
+        else:
+            self._work = np.bincount(data.annotators, data.counts * data.lengths, data.n_annotators)
         self._turns = 0
         self.lapse = constants.LAPSE_CHANCE
         self.ballots = shortest_first(data.lengths)
